@@ -1,0 +1,26 @@
+"""The paper's two-parameter family, Eqs. (11) and (12)."""
+
+import math
+
+from holohybrid.arrays import Extended
+from holohybrid.errors import InputError
+from holohybrid.potentials.approximation import approximate
+from holohybrid.potentials.piecewise import Potential
+
+
+def family(phi_M: float, phi_Q: float = 10.0) -> Potential:
+    """V = -4W²/3 + W'²/2, with W = -3/2 - phi²/2 - phi⁴/(4 phi_M²) + phi⁶/phi_Q."""
+    if not 0 < phi_M <= math.inf:
+        raise InputError(f"phiM must be positive, not {phi_M:g}")
+    if not 0 < phi_Q <= math.inf:
+        raise InputError(f"phiQ must be positive, not {phi_Q:g}")
+
+    def V(phi: Extended) -> Extended:
+        quartic = (phi / phi_M) ** 2
+        sextic = phi**4 / phi_Q
+        W = -1.5 + phi**2 * (sextic - quartic / 4 - 0.5)
+        dW = phi * (6 * sextic - quartic - 1)
+        values: Extended = dW**2 / 2 - 4 * W**2 / 3
+        return values
+
+    return approximate(V, delta=3)

@@ -1,0 +1,76 @@
+"""Formulas for V(phi). The text is parsed into a tree of known operations, and never executed."""
+
+import ast
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from holohybrid.arrays import Extended
+from holohybrid.errors import InputError
+from holohybrid.potentials.approximation import approximate
+from holohybrid.potentials.piecewise import Potential
+
+LONGEST = 2000
+
+_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+    **{name: getattr(np, name) for name in ("exp", "log", "sqrt", "abs", "expm1", "log1p")},
+    **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **dict.fromkeys(("atan", "arctan"), np.arctan),
+    **dict.fromkeys(("asinh", "arcsinh"), np.arcsinh),
+    "ln": np.log,
+    "sech": lambda x: 1 / np.cosh(x),
+}
+_OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Pow: np.power,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+}
+_CONSTANTS = {"pi": np.arccos(np.longdouble(-1)), "e": np.exp(np.longdouble(1))}
+_AS_TYPED = str.maketrans(
+    {"^": "**", "²": "**2", "³": "**3", "⁴": "**4", "φ": "phi", "ϕ": "phi", "π": "pi"}
+    | {"\N{MINUS SIGN}": "-", "·": "*", "\N{MULTIPLICATION SIGN}": "*"}
+)
+
+
+def formula(text: str) -> Potential:
+    """The potential for an expression in phi, such as "-3*cosh(1.1*phi) + 0.315*phi**2"."""
+    if len(text) > LONGEST:
+        raise InputError(f"the formula is longer than the limit of {LONGEST} characters")
+    if "#" in text:  # Python's parser would drop the rest as a comment
+        raise InputError("the formula has a '#', which is not arithmetic")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(" ".join(text.translate(_AS_TYPED).split()), mode="eval").body
+        return approximate(lambda phi: np.zeros_like(phi) + _evaluate(tree, phi))
+    except SyntaxError as error:
+        raise InputError(
+            f"cannot read the formula {text!r}: {error.msg}; write products with *, as in 2*phi**2"
+        ) from None
+    except (RecursionError, MemoryError, OverflowError):
+        raise InputError("the formula is nested too deeply, or has too large a number") from None
+
+
+def _evaluate(node: ast.expr, phi: Extended) -> Any:
+    match node:
+        case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
+            return np.longdouble(repr(float(number)))
+        case ast.Name(id="phi"):
+            return phi
+        case ast.Name(id=name) if name in _CONSTANTS:
+            return _CONSTANTS[name]
+        case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
+            return _OPERATORS[type(op)](_evaluate(operand, phi))
+        case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
+            return _OPERATORS[type(op)](_evaluate(left, phi), _evaluate(right, phi))
+        case ast.Call(ast.Name(id=name), [argument], []) if name in _FUNCTIONS:
+            return _FUNCTIONS[name](_evaluate(argument, phi))
+    raise InputError(
+        f"cannot use {ast.unparse(node)!r} in a formula, which takes numbers, phi, pi, e, "
+        f"+ - * / ** and the functions {', '.join(_FUNCTIONS)}"
+    )

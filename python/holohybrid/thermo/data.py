@@ -1,0 +1,70 @@
+"""An equation of state as input: rows of (T, S), in any order, in the paper's units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from holohybrid.arrays import Floats, Integers
+from holohybrid.errors import InputError
+
+FEWEST_ROWS = 12
+LOG_UV = 4 * np.log(np.pi)  # S/T³ -> pi⁴
+
+
+@dataclass(frozen=True, eq=False)
+class EquationOfState:
+    """All that a reconstruction sees. `lines` numbers the rows, for messages."""
+
+    T: Floats
+    S: Floats
+    lines: Integers
+
+    @classmethod
+    def of(cls, T: ArrayLike, S: ArrayLike, lines: ArrayLike | None = None) -> "EquationOfState":
+        """Check the rows, and refuse those that no such theory can give."""
+        T, S = np.asarray(T, dtype=float), np.asarray(S, dtype=float)
+        if T.ndim != 1 or T.shape != S.shape:
+            raise InputError("T and S must be one-dimensional, and of one length")
+        word = "row" if lines is None else "line"
+        numbers = np.arange(1, len(T) + 1) if lines is None else np.asarray(lines, dtype=np.int64)
+        bad = ~(np.isfinite(T) & np.isfinite(S) & (T > 0) & (S > 0))
+        if bad.any():
+            i = np.argmax(bad)
+            raise InputError(
+                f"{word} {numbers[i]}: T and S must be positive, but are {T[i]:g} and {S[i]:g}"
+            )
+        if (distinct := len(np.unique(T + 1j * S))) < FEWEST_ROWS:
+            raise InputError(
+                f"too few rows: an equation of state needs {FEWEST_ROWS}, and this has {distinct}"
+            )
+        data = cls(T, S, numbers)
+        if data.freedom.max() > 0.2:
+            i = np.argmax(data.freedom)
+            raise InputError(
+                f"{word} {numbers[i]}: S/T^3 = {S[i] / T[i] ** 3:.4g} is above its UV limit "
+                "pi^4 = 97.41; the columns must be T, then S, in units of Lambda = 1"
+            )
+        if np.ptp(data.freedom) < 0.01:
+            raise InputError("S/T^3 changes by less than 1%, so these rows say nothing about V")
+        return data
+
+    @property
+    def freedom(self) -> Floats:
+        """ln(S/T³), less its UV value: the logarithm of the share of degrees of freedom left."""
+        return np.asarray(np.log(self.S) - 3 * np.log(self.T) - LOG_UV)
+
+    @property
+    def Sigma_H(self) -> Floats:
+        return np.asarray(np.cbrt(self.S / np.pi))
+
+    @property
+    def plane(self) -> Floats:
+        """The points (ln T, ln(S/T³))."""
+        return np.column_stack([np.log(self.T), self.freedom + LOG_UV])
+
+    def __len__(self) -> int:
+        return len(self.T)
+
+    def __getitem__(self, rows: Integers) -> "EquationOfState":
+        return EquationOfState(self.T[rows], self.S[rows], self.lines[rows])
