@@ -1,0 +1,1 @@
+"""Equation of state -> V. Nothing in this package sees a true potential."""

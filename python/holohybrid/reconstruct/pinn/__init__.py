@@ -1,0 +1,1 @@
+"""The physics-informed network: the only part of HoloHybrid that imports torch."""
