@@ -1,4 +1,4 @@
-"""What an engine returns: black branes, each with a named outcome."""
+"""What the engines share: how horizons are given, and the black branes that come back."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from holohybrid.arrays import Flags, Floats, Integers
+from holohybrid.errors import InputError
 from holohybrid.potentials.piecewise import Potential
 
 LARGEST_LOG = 690.0  # of |ln T| + |ln S|, for T, S and TS to be doubles
+SMALLEST_U = 1e-9
 
 
 class Outcome(IntEnum):
@@ -83,6 +85,9 @@ class Engine(Protocol):
     @property
     def NAME(self) -> str: ...
 
+    def describe(self) -> str:
+        """The engine and the versions behind it, in a few words."""
+
     def branes(
         self,
         potential: Potential,
@@ -95,3 +100,28 @@ class Engine(Protocol):
     def profile(
         self, potential: Potential, phi_H: float, u: ArrayLike | None = None
     ) -> Profile: ...
+
+
+def horizons(
+    potential: Potential, phi_H: ArrayLike | None, gap: ArrayLike | None
+) -> tuple[Floats, Floats]:
+    """Each horizon as the nearer fixed point, and the distance from it."""
+    if phi_H is None and gap is None:
+        raise InputError("give the horizons as phi_H or as gap")
+    if potential.phi_min is None:
+        if gap is not None:
+            raise InputError("a gap is the distance from the minimum of V, and V has none")
+        y_H = np.array(phi_H, dtype=float).ravel()
+        return np.zeros_like(y_H), y_H
+    below = np.ravel(potential.phi_min - np.asarray(phi_H, float) if gap is None else gap)
+    above = np.ravel(potential.phi_min - below if phi_H is None else phi_H).astype(float)
+    near = np.abs(below) < potential.phi_min / 2
+    return np.where(near, potential.phi_min, 0.0), np.where(near, -below, above)
+
+
+def radial_points(u: ArrayLike | None) -> Floats:
+    """The points of a profile; by default, 101 even ones."""
+    u = np.linspace(0, 1, 101) if u is None else np.atleast_1d(np.asarray(u, dtype=float))
+    if not np.all((u == 0) | ((u >= SMALLEST_U) & (u <= 1))):
+        raise InputError(f"u must be 0, or lie between {SMALLEST_U:g} and 1")
+    return u

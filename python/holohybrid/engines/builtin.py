@@ -1,18 +1,25 @@
-"""The built-in engine: branes and their profiles, from the compiled kernel."""
+"""The built-in engine: branes and their profiles, from the compiled kernel.
+
+The kernel is imported on first use, so that a job on the Julia engine does not wait for Numba.
+"""
+
+from importlib.metadata import version
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import make_interp_spline
 
 from holohybrid.arrays import Floats
-from holohybrid.engines import kernel
-from holohybrid.engines.branes import LARGEST_LOG, Branes, Outcome, Profile
+from holohybrid.engines.branes import LARGEST_LOG, Branes, Outcome, Profile, horizons, radial_points
 from holohybrid.errors import InputError
 from holohybrid.potentials.piecewise import Potential
 
 NAME = "builtin"
 TOLERANCE = 1e-12
-SMALLEST_U = 1e-9
+
+
+def describe() -> str:
+    return f"built-in (Numba {version('numba')})"
 
 
 def branes(
@@ -26,7 +33,9 @@ def branes(
 
     Given both, each horizon is taken from whichever is smaller, and so holds more digits.
     """
-    origins, y_H = _horizons(potential, phi_H, gap)
+    from holohybrid.engines import kernel
+
+    origins, y_H = horizons(potential, phi_H, gap)
     outcome, log_T, log_S = kernel.shoot_many(_pieces(potential), origins, y_H, tolerance)
     outcome[np.abs(log_T) + np.abs(log_S) > LARGEST_LOG] = Outcome.OUT_OF_RANGE
     return Branes(origins + y_H, log_T, log_S, outcome)
@@ -34,10 +43,10 @@ def branes(
 
 def profile(potential: Potential, phi_H: float, u: ArrayLike | None = None) -> Profile:
     """The fields of one brane at the points `u`; by default, 101 even ones."""
-    u = np.linspace(0, 1, 101) if u is None else np.atleast_1d(np.asarray(u, dtype=float))
-    if not np.all((u == 0) | ((u >= SMALLEST_U) & (u <= 1))):
-        raise InputError(f"u must be 0, or lie between {SMALLEST_U:g} and 1")
-    (origin,), (y_H,) = _horizons(potential, phi_H, None)
+    from holohybrid.engines import kernel
+
+    u = radial_points(u)
+    (origin,), (y_H,) = horizons(potential, phi_H, None)
     trace = np.empty((kernel.MOST_STEPS, 4))
     outcome, _, log_S, rows = kernel.shoot(_pieces(potential), origin, y_H, TOLERANCE, trace)
     if outcome != Outcome.OK:
@@ -64,22 +73,5 @@ def profile(potential: Potential, phi_H: float, u: ArrayLike | None = None) -> P
     return Profile(float(phi_H), u, *fields)
 
 
-def _pieces(potential: Potential) -> kernel.Pieces:
+def _pieces(potential: Potential) -> tuple[Floats, Floats, Floats]:
     return potential.breaks, potential.centres, potential.coefficients
-
-
-def _horizons(
-    potential: Potential, phi_H: ArrayLike | None, gap: ArrayLike | None
-) -> tuple[Floats, Floats]:
-    """Each horizon as the nearer fixed point, and the distance from it."""
-    if phi_H is None and gap is None:
-        raise InputError("give the horizons as phi_H or as gap")
-    if potential.phi_min is None:
-        if gap is not None:
-            raise InputError("a gap is the distance from the minimum of V, and V has none")
-        y_H = np.array(phi_H, dtype=float).ravel()
-        return np.zeros_like(y_H), y_H
-    below = np.ravel(potential.phi_min - np.asarray(phi_H, float) if gap is None else gap)
-    above = np.ravel(potential.phi_min - below if phi_H is None else phi_H).astype(float)
-    near = np.abs(below) < potential.phi_min / 2
-    return np.where(near, potential.phi_min, 0.0), np.where(near, -below, above)

@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import sys
+import tomllib
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,7 +20,7 @@ from holohybrid.errors import InputError
 from holohybrid.potentials.piecewise import Potential
 
 FORMAT_VERSION = 1
-POTENTIAL, WEIGHTS = "potential.npz", "weights.npz"
+POTENTIAL, WEIGHTS = "potential.toml", "weights.npz"
 
 
 def check_free(folder: str | os.PathLike[str]) -> Path:
@@ -72,35 +73,63 @@ def write_arrays(path: Path, arrays: Mapping[str, ArrayLike]) -> None:
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    if not path.is_file():
-        raise InputError(f"this is not the folder of a finished run: it has no {path.name}")
+    _finished(path)
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             arrays = dict(archive)
         version = int(arrays["format_version"])
     except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
         raise InputError(f"{path.name} is damaged") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{path.name} has format {version}, which needs a newer HoloHybrid")
+    _check_version(path, version)
     return arrays
 
 
 def save_potential(folder: Path, potential: Potential) -> None:
-    write_arrays(folder / POTENTIAL, vars(potential) | {"phi_min": potential.phi_min or np.nan})
+    """Write every digit, as TOML, which Julia's standard library reads too."""
+    entries = {"format_version": FORMAT_VERSION, **vars(potential), "exact": None}
+    lines = [
+        f"{name} = {np.asarray(value).tolist()}\n".replace("], ", "],\n")
+        for name, value in entries.items()
+        if value is not None
+    ]
+    (folder / POTENTIAL).write_text("".join(lines), encoding="utf-8")
 
 
 def load_potential(folder: Path) -> Potential:
-    arrays = read_arrays(folder / POTENTIAL)
+    path = _finished(folder / POTENTIAL)
     try:
+        entries = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        _check_version(path, int(entries["format_version"]))
         breaks, centres, coefficients = (
-            np.ascontiguousarray(arrays[name], dtype=float)
-            for name in ("breaks", "centres", "coefficients")
+            np.array(entries[name], dtype=float) for name in ("breaks", "centres", "coefficients")
         )
-        phi_min, delta_error = float(arrays["phi_min"]), float(arrays["delta_error"])
+        phi_min = float(entries["phi_min"]) if "phi_min" in entries else None
         # The compiled engine does not check its indices.
         (pieces,), (rows, terms) = centres.shape, coefficients.shape
-        if not (breaks.shape == (pieces + 1,) and rows == pieces > 0 and terms > 2):
+        if not (
+            breaks.shape == (pieces + 1,)
+            and rows == pieces > 0
+            and terms > 2
+            and np.isfinite([*breaks, *centres, *coefficients.flat]).all()
+            and (np.diff(breaks) >= 0).all()
+            and (breaks[0], centres[0], *coefficients[0, :2]) == (0, 0, -3, 0)
+            and -2 < coefficients[0, 2] < 0
+            and (phi_min is None or phi_min in centres[1:])
+        ):
             raise ValueError
-    except (KeyError, ValueError, TypeError):
+        return Potential(breaks, centres, coefficients, phi_min, float(entries["delta_error"]))
+    except InputError:
+        raise
+    except (OSError, KeyError, ValueError, TypeError, OverflowError, RecursionError):
         raise InputError(f"{POTENTIAL} is damaged") from None
-    return Potential(breaks, centres, coefficients, phi_min if phi_min > 0 else None, delta_error)
+
+
+def _finished(path: Path) -> Path:
+    if not path.is_file():
+        raise InputError(f"this is not the folder of a finished run: it has no {path.name}")
+    return path
+
+
+def _check_version(path: Path, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path.name} has format {version}, which needs a newer HoloHybrid")

@@ -1,6 +1,8 @@
 """The paper's two-parameter family, Eqs. (11) and (12)."""
 
 import math
+from dataclasses import replace
+from decimal import Decimal
 
 from holohybrid.arrays import Extended
 from holohybrid.errors import InputError
@@ -8,8 +10,13 @@ from holohybrid.potentials.approximation import approximate
 from holohybrid.potentials.piecewise import Potential
 
 
-def family(phi_M: float, phi_Q: float = 10.0) -> Potential:
-    """V = -4W²/3 + W'²/2, with W = -3/2 - phi²/2 - phi⁴/(4 phi_M²) + phi⁶/phi_Q."""
+def family(phi_M: float | Decimal, phi_Q: float | Decimal = 10.0) -> Potential:
+    """V = -4W²/3 + W'²/2, with W = -3/2 - phi²/2 - phi⁴/(4 phi_M²) + phi⁶/phi_Q.
+
+    In a reference solution a parameter stands for the decimal that it prints as.
+    """
+    exact = ("family", str(phi_M), str(phi_Q))
+    phi_M, phi_Q = float(phi_M), float(phi_Q)
     if not 0 < phi_M <= math.inf:
         raise InputError(f"phiM must be positive, not {phi_M:g}")
     if not 0 < phi_Q <= math.inf:
@@ -23,4 +30,4 @@ def family(phi_M: float, phi_Q: float = 10.0) -> Potential:
         values: Extended = dW**2 / 2 - 4 * W**2 / 3
         return values
 
-    return approximate(V, delta=3)
+    return replace(approximate(V, delta=3), exact=exact)

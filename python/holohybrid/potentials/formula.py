@@ -2,7 +2,8 @@
 
 import ast
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -44,10 +45,12 @@ def formula(text: str) -> Potential:
         raise InputError(f"the formula is longer than the limit of {LONGEST} characters")
     if "#" in text:  # Python's parser would drop the rest as a comment
         raise InputError("the formula has a '#', which is not arithmetic")
+    source = " ".join(text.translate(_AS_TYPED).split())
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(" ".join(text.translate(_AS_TYPED).split()), mode="eval").body
-        return approximate(lambda phi: np.zeros_like(phi) + _evaluate(tree, phi))
+            tree = ast.parse(source, mode="eval").body
+        potential = approximate(lambda phi: np.zeros_like(phi) + _evaluate(tree, phi))
+        return replace(potential, exact=("formula", *_postfix(tree, source)))
     except SyntaxError as error:
         raise InputError(
             f"cannot read the formula {text!r}: {error.msg}; write products with *, as in 2*phi**2"
@@ -74,3 +77,21 @@ def _evaluate(node: ast.expr, phi: Extended) -> Any:
         f"cannot use {ast.unparse(node)!r} in a formula, which takes numbers, phi, pi, e, "
         f"+ - * / ** and the functions {', '.join(_FUNCTIONS)}"
     )
+
+
+def _postfix(node: ast.expr, source: str) -> Iterator[str]:
+    """A tree that `_evaluate` has accepted, as words. Numbers keep every digit that was typed."""
+    match node:
+        case ast.Constant(value=int() as number):
+            yield str(number)
+        case ast.Constant():
+            yield str(ast.get_source_segment(source, node)).replace("_", "")
+        case ast.Name(id=name):
+            yield name
+        case ast.UnaryOp(op, operand):
+            yield from (*_postfix(operand, source), _OPERATORS[type(op)].__name__)
+        case ast.BinOp(left, op, right):
+            yield from (*_postfix(left, source), *_postfix(right, source))
+            yield _OPERATORS[type(op)].__name__
+        case ast.Call(ast.Name(id=name), [argument]):
+            yield from (*_postfix(argument, source), name)

@@ -23,6 +23,9 @@ class Potential:
     coefficients: Floats
     phi_min: float | None
     delta_error: float = 0.0  # the standard error of Delta, if V comes from a table
+    # The closed form, for more digits than a double has: ("family", phi_M, phi_Q) in decimals, or
+    # "formula" and its words in postfix order.
+    exact: tuple[str, ...] | None = None
 
     def __call__(self, phi: ArrayLike, derivative: int = 0) -> Floats:
         """V or one of its derivatives; NaN outside [0, phi_max]."""
@@ -32,6 +35,10 @@ class Potential:
         offset = np.where((phi >= 0) & (phi <= self.phi_max), phi - self.centres[piece], np.nan)
         values: Floats = polynomial.polyval(offset, series, tensor=False)
         return values
+
+    @property
+    def pieces(self) -> tuple[Floats, Floats, Floats]:
+        return self.breaks, self.centres, self.coefficients
 
     @property
     def phi_max(self) -> float:

@@ -1,0 +1,1 @@
+"""The bridge to HoloDirect. Nothing here loads Julia, or downloads anything, on import."""
