@@ -1,5 +1,5 @@
 """
-The direct problem of HoloHybrid: from a scalar potential V(φ) to its black branes, in any precision.
+The direct problem of HoloHybrid: from a potential V(φ) to its black branes, in any precision.
 
 ```julia
 brane(Family(1), 1.2)                 # one brane

@@ -1,7 +1,7 @@
 """
-What Python calls, through juliacall. Each function takes bytes and returns bytes: numbers as doubles
-in the machine's own order, and text as words with spaces between them. With one signature, nothing
-has to be compiled when Python starts.
+What Python calls, through juliacall. Each function takes bytes and returns bytes: numbers as
+doubles in the machine's own order, and text as words with spaces between them. With one signature,
+nothing has to be compiled when Python starts.
 """
 module Bridge
 

@@ -1,3 +1,5 @@
+const Model = Union{Function,Piecewise}
+
 """
     brane([T,] V, phi_H; tolerance, alg, derivatives = false)
     brane([T,] V; gap, ...)
@@ -16,6 +18,7 @@ brane(phi -> -3cosh(1.212phi) + 2.06phi^2, 2.0; derivatives = true).cs2
 ```
 """
 function brane(::Type{T}, V, phi_H = nothing; gap = nothing, options...) where {T}
+    phi_H === gap === nothing && throw(ArgumentError("give the horizon as phi_H or as gap"))
     return only(curve(T, V, listed(phi_H); gap = listed(gap), options...))
 end
 
@@ -48,10 +51,8 @@ end
 number_type(V) = Float64
 number_type(::Piecewise{T}) where {T} = T
 
-brane(V, phi_H::Union{Real,Nothing} = nothing; options...) =
-    brane(number_type(V), V, phi_H; options...)
-curve(V, phi_H::Union{AbstractVector{<:Real},Nothing} = nothing; options...) =
-    curve(number_type(V), V, phi_H; options...)
+brane(V::Model, phi_H = nothing; options...) = brane(number_type(V), V, phi_H; options...)
+curve(V::Model, phi_H = nothing; options...) = curve(number_type(V), V, phi_H; options...)
 
 function horizons(V::Piecewise{T}, phi_H, gap, points) where {T}
     phi_H === nothing || gap === nothing || throw(ArgumentError("give phi_H or gap, not both"))
@@ -69,7 +70,8 @@ function shoot_all(V::Piecewise{T}, horizons, alg, tolerance::T, derivatives::Va
             branes[i] = shoot(V, horizons[i], alg, tolerance, derivatives)
         end
     end
-    helpers = [Threads.@spawn(work()) for _ in 2:min(Threads.nthreads(), length(horizons))]
+    tasks = min(max(Threads.nthreads(), 2), length(horizons))  # 2: precompiling has one thread
+    helpers = [Threads.@spawn(work()) for _ in 2:tasks]
     try
         work()
     finally  # an error or Ctrl-C stops the helpers too

@@ -6,6 +6,8 @@
         repr(brane(V, 1.2))
     end
     brane(Family(1), 1.2; derivatives = true)
+    profile(Family(1), 1.2)
+    repr(reference(Family(1), 1.2; digits = 8))
     V = Piecewise{Float64}(phi -> -3cosh(phi); phi_max = 2)
     pieces = (V.breaks, V.centres, vec(V.coefficients), [V.phi_min], [0.0], [1.0])
     request(last) = Bridge.bytes(reduce(vcat, [length(x); x] for x in (pieces..., last)))

@@ -30,13 +30,14 @@ function profile(
     return trace(form, Horizon(form, phi_H), collect(T, u), alg, checked_tolerance(T, tolerance))
 end
 
-profile(V, phi_H::Real, u::AbstractVector{<:Real} = 0:0.01:1; options...) =
+profile(V::Model, phi_H::Real, u = 0:0.01:1; options...) =
     profile(number_type(V), V, phi_H, u; options...)
 
 function trace(V::Piecewise{T}, horizon::Horizon{T}, u::Vector{T}, alg, tolerance::T) where {T}
     function require(outcome)
         outcome == OK && return
-        throw(ArgumentError("no profile at phi_H = $(decimal(horizon.phi, 6)): $(message(outcome))"))
+        phi_H = decimal(horizon.phi, 6)
+        throw(ArgumentError("no profile at phi_H = $phi_H: $(message(outcome))"))
     end
     flow = Flow(V, horizon.below_minimum)
     require(Physics.admissible(flow, horizon))

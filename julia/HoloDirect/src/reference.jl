@@ -5,13 +5,13 @@ const REFINEMENT = 30  # the ratio of the two tolerances
     reference(V, phi_H; digits = 25)
     reference(V; gap, digits = 25)
 
-T and S to `digits` significant digits, at most $MOST_DIGITS: a `Brane{BigFloat}` for one horizon, or a
-`Curve{BigFloat}` for a vector of them.
+T and S to `digits` significant digits, at most $MOST_DIGITS: a `Brane{BigFloat}` for one horizon,
+or a `Curve{BigFloat}` for a vector of them.
 
-Each brane is solved at two tolerances, $REFINEMENT times apart. The finer result is kept, and its `error` is
-the difference, with an allowance for rounding. Where that is too large, both tolerances are
-tightened, going from `Float64x2` to `Float64x3` and `BigFloat` as needed. If it stays too large,
-`error` says so.
+Each brane is solved at two tolerances, $REFINEMENT times apart. The finer result is kept, and its
+`error` is the difference, with an allowance for rounding. Where that is too large, both tolerances
+are tightened, going from `Float64x2` to `Float64x3` and `BigFloat` as needed. If it stays too
+large, `error` says so.
 
 A horizon stands for the decimal that it prints as, like a parameter of [`Family`](@ref), and may be
 a string. `V` is a `Family` or a function that is exact in `BigFloat`; see [`Piecewise`](@ref).

@@ -36,6 +36,8 @@ A vector of [`Brane`](@ref)s, whose properties are columns: `c.T`, `c.S`, `c.cs2
 """
 struct Curve{T} <: AbstractVector{Brane{T}}
     branes::Vector{Brane{T}}
+
+    Curve(branes::Vector{Brane{T}}) where {T} = new{T}(branes)
 end
 
 Base.size(c::Curve) = size(getfield(c, :branes))
@@ -50,7 +52,7 @@ decimal(x::Real, digits::Integer) =
     Printf.format(Printf.Format("%.$(digits)g"), BigFloat(x; precision = 4digits + 64))
 
 "The digits that a brane's error estimate supports, or 12 without one."
-shown_digits(b::Brane) = isnan(b.error) ? 12 : max(1, floor(Int, -log10(Float64(b.error))))
+shown_digits(b::Brane) = isnan(b.error) ? 12 : floor(Int, max(1, -log10(Float64(b.error))))
 
 function Base.show(io::IO, b::Brane)
     print(io, "Brane(φ_H = ", decimal(b.phi_H, 12))

@@ -30,8 +30,8 @@ pack(flow::Flow, z::NTuple{4,Complex}) = SVector(real.(z)..., (imag.(z) ./ infin
 unpack(::Flow, u::SVector{4}) = Tuple(u)
 unpack(flow::Flow, u::SVector{8}) = ntuple(i -> complex(u[i], u[i+4] * infinitesimal(flow)), Val(4))
 
-# The steps are taken in t = -z, where z = exp(-ν (a - a₀)), and with v = w/z in place of w. Near the
-# boundary the state is almost a polynomial in z, which a Runge-Kutta step follows exactly.
+# The steps are taken in t = -z, where z = exp(-ν (a - a₀)), and with v = w/z in place of w. Near
+# the boundary the state is almost a polynomial in z, which a Runge-Kutta step follows exactly.
 function along_z(u, flow, t)
     v, ξ, q, _ = unpack(flow, u)
     rates = Physics.rates(flow, -t * v, ξ, q)
@@ -82,7 +82,10 @@ function integrate(flow::Flow{T}, series::Series{N}, alg, tolerance::T) where {T
             return (OK, Physics.read_off(flow, series.V_H, a - log(z) / flow.ν, v * z, ξ, I)..., I)
         end
         outcome === nothing || return failure(outcome)
-        dt = min(get_proposed_dt(integrator) / -before, longest) * z  # steps shrink as z does
+        # A method at the edge of its stability never lets q settle, so then shorten its steps.
+        unsettled = (u[1] * z)^2 < tolerance < abs(1 - u[3]) / 2
+        limit = unsettled ? longest / 3 : longest
+        dt = min(get_proposed_dt(integrator) / -before, limit) * z  # steps shrink as z does
         set_proposed_dt!(integrator, dt)
         if max(u[1], 1e90) > 1e290z  # start again from z = 1, before anything overflows
             v, rest... = unpack(flow, u)

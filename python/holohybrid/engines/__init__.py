@@ -18,6 +18,7 @@ def choose(name: str = "auto") -> "Engine":
     from holohybrid.engines.julia import installation, process
 
     if name == "julia" or (name == "auto" and installation.is_ready()):
+        installation.require()
         process.start()
         from holohybrid.engines.julia import engine
 

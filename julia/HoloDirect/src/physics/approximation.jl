@@ -3,6 +3,7 @@
 const WIDEST, NARROWEST = 0.5, 2.0^-20
 const MOST_PIECES = 4000
 const LARGEST = 1e100
+const MARGIN = 1.01  # a fit reaches past its piece, so that no kink hides beyond its last node
 
 struct Piece
     stop::BigFloat
@@ -43,7 +44,8 @@ function value_or_nan(@nospecialize(V), phi)
 end
 
 "The coefficients of V about `centre`, or `nothing` if one polynomial does not resolve it."
-function expand(f::Sampled, centre, radius)
+function expand(f::Sampled, centre, radius; margin = MARGIN)
+    radius *= margin
     values = BigFloat[value_or_nan(f.V, centre + radius * node) for node in f.nodes]
     all(value -> abs(value) < LARGEST, values) || return nothing
     series, terms = f.to_series * values, size(f.to_powers, 1)
@@ -69,9 +71,9 @@ function uv_piece(f, phi_max, tolerance)
     c, radius = widest(min(big(WIDEST) / 2, phi_max)) do radius
         both_sides = expand(f, big(0.0), radius)
         both_sides === nothing || return both_sides
-        value_at_minus = f isa Sampled ? value_or_nan(f.V, -radius) : big(0.0)
         # V may exist, or be smooth, only for φ > 0.
-        one_side = isnan(value_at_minus) || radius < 0.01 ? expand(f, radius, radius) : nothing
+        radius < 0.01 || isnan(value_or_nan(f.V, -radius)) || return nothing
+        one_side = expand(f, radius, radius; margin = 1)
         return one_side === nothing ? nothing : shifted(one_side, -radius)
     end
     c === nothing && throw(ArgumentError("V is not smooth at phi = 0 to this precision"))
@@ -141,7 +143,7 @@ yourself to solve many branes one at a time.
 V is sampled in `BigFloat`. Mind its literals in high precision: `0.1` is a double, and `1//10` is
 exact. A function that answers in `Float64` is good for `T = Float64` only.
 """
-function Piecewise{T}(@nospecialize(V); phi_max::Real = 30) where {T}
+function Piecewise{T}(@nospecialize(V::Function); phi_max::Real = 30) where {T}
     bits = precision(T)
     pieces, phi_min = setprecision(() -> approximate(V, bits, BigFloat(phi_max)), 3bits + 64)
     rounded(x) = T === BigFloat ? BigFloat(x; precision = bits) : T(x)

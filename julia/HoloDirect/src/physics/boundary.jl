@@ -14,8 +14,8 @@ function verdict(flow::Flow{T}, w, ξ, q, tolerance) where {T}
         abs(dV + 4flow.third * V * X) * phi < 0.01 * q * X^2 && return NEGATIVE_SOURCE
     end
     # The rest of the flow is linear once V′ is, and φ no longer acts on the metric.
-    small = max(tolerance * ν * (2 - ν), 8 * eps(T))
-    if abs(1 - q) < 10tolerance && phi^2 < small
+    small = max(tolerance * ν^2 * (2 - ν), 8 * eps(T))
+    if abs(1 - q) < 2tolerance && phi^2 < small
         _, dV = potential(flow, phi, s)
         if abs(dV / (mass_squared(flow.V) * phi) - 1) < small
             return 4 - ν + s * ξ > 0 ? OK : NEGATIVE_SOURCE

@@ -81,7 +81,7 @@ function reach(flow::Flow{T}, series::Series, tolerance) where {T}
     end
     phi = Float64(real(series.phi_H))
     left, right = Float64(flow.V.breaks[flow.piece]), Float64(flow.V.breaks[flow.piece+1])
-    room = (real(X[1]) < 0 ? phi - left : right - phi) + (right - left) / 200
+    room = (real(X[1]) < 0 ? phi - left : right - phi) + (right - left) / 5000
     while a > 0 && magnitude(evalpoly(T(a), δ)) > min(room, phi / 2)
         a *= 0.7
     end

@@ -1,5 +1,7 @@
 # Exact descriptions of V(φ). Each is a function of a BigFloat, like any that a user writes.
 
+const Parameter = Union{Integer,Rational,Float64,BigFloat,String}
+
 """
     Family(phi_M, phi_Q = 10)
 
@@ -9,10 +11,10 @@ A parameter stands for the decimal that it prints as, so `Family(1.08)` means 10
 precision. Give more than 15 digits as a string or a `Rational`.
 """
 struct Family <: Function
-    phi_M::Union{Real,String}
-    phi_Q::Union{Real,String}
+    phi_M::Parameter
+    phi_Q::Parameter
 
-    function Family(phi_M, phi_Q = 10)
+    function Family(phi_M::Parameter, phi_Q::Parameter = 10)
         exactly(phi_M) > 0 && exactly(phi_Q) > 0 ||
             throw(ArgumentError("phi_M and phi_Q must be positive"))
         return new(phi_M, phi_Q)
@@ -43,6 +45,8 @@ word is a decimal number or a key of a fixed table, and nothing is evaluated as 
 """
 struct Formula <: Function
     words::Vector{String}
+
+    Formula(words::AbstractVector) = new(words)
 end
 
 const UNARY = Dict{String,Function}(

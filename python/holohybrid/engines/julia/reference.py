@@ -15,9 +15,9 @@ def reference_table(
 ) -> dict[str, list[str]]:
     """The columns phi_H, T, S, error and outcome, as text.
 
-    Each horizon stands for the decimal that it prints as. `error` estimates the relative error of T
-    and S before they are rounded. They have `digits` significant digits, or fewer where `error` does
-    not support so many. Where the outcome is not OK, all three are "nan".
+    Each horizon stands for the decimal that it prints as. `error` estimates the relative error of
+    T and S before they are rounded. They have `digits` significant digits, or fewer where `error`
+    does not support so many. Where the outcome is not OK, all three are "nan".
     """
     if potential.exact is None:
         raise InputError(
@@ -29,7 +29,7 @@ def reference_table(
         raise InputError("a reference table needs at least one horizon")
     lines = [f"{digits:d} {potential.phi_max!r}", " ".join(potential.exact), " ".join(horizons)]
     reply = process.call("reference", "\n".join(lines).encode()).decode()
-    rows = [_row(*line.split(), digits=digits) for line in reply.splitlines()]
+    rows = [_row(line, digits) for line in reply.splitlines()]
     T, S, error, outcome = map(list, zip(*rows, strict=True))
     return {"phi_H": horizons, "T": T, "S": S, "error": error, "outcome": outcome}
 
@@ -43,9 +43,12 @@ def _decimal(horizon: str | float | Decimal) -> str:
     raise InputError(f"the horizon {horizon!r} is not a number")
 
 
-def _row(code: str, T: str, S: str, error: str, digits: int) -> tuple[str, str, str, str]:
+def _row(line: str, digits: int) -> tuple[str, str, str, str]:
+    code, T, S, error = line.split()
     outcome = Outcome(int(code))
-    if outcome == Outcome.OK and not float(error) < 0.1:  # the two tolerances tell different stories
+    if (
+        outcome == Outcome.OK and not float(error) < 0.1
+    ):  # the two tolerances tell different stories
         outcome = Outcome.STEP_LIMIT
     if outcome != Outcome.OK:
         return "nan", "nan", "nan", outcome.name

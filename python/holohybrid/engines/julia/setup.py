@@ -69,7 +69,9 @@ def set_up(progress: Progress = lambda line: None) -> Status:
     _new_project(home)
 
     progress("Looking for Julia 1.10 or later")
-    *_, found = _run([sys.executable, "-uPc", _FIND_JULIA, str(home / "julia")], variables, progress)
+    *_, found = _run(
+        [sys.executable, "-uPc", _FIND_JULIA, str(home / "julia")], variables, progress
+    )
     julia = [found, f"--project={home}", "--startup-file=no", "--color=no"]
     *_, executable, library = _run([*julia, "-e", _LOCATE], variables, lambda line: None)
 
@@ -86,7 +88,9 @@ def set_up(progress: Progress = lambda line: None) -> Status:
     progress("Starting Julia from Python")
     if not (after := status()).ready:
         (home / installation.RECORD).unlink()
-        raise JuliaError("Julia is installed, but did not start from Python; see its messages above")
+        raise JuliaError(
+            "Julia is installed, but did not start from Python; see its messages above"
+        )
     return after
 
 
@@ -96,7 +100,9 @@ def _new_project(home: Path) -> None:
     try:
         ours = preferences.is_file() and preferences.read_bytes().startswith(mark.strip().encode())
         if not ours and home.exists() and any(home.iterdir()):
-            raise InputError(f"{home} holds other files; set {installation.HOME_VARIABLE} elsewhere")
+            raise InputError(
+                f"{home} holds other files; set {installation.HOME_VARIABLE} elsewhere"
+            )
         home.mkdir(parents=True, exist_ok=True)
         for name in (installation.RECORD, "Project.toml", "Manifest.toml"):
             (home / name).unlink(missing_ok=True)

@@ -5,6 +5,7 @@ threads would need the signal handlers, and so take Ctrl-C from Python; its Open
 libraries could clash with those of torch or Numba; and a long solve could not be stopped.
 """
 
+import ctypes
 import os
 import queue
 import struct
@@ -13,6 +14,7 @@ import threading
 from typing import IO
 
 _LENGTH = struct.Struct("Q")
+_LOAD = b"try import HoloDirect catch error; showerror(stderr, error); println(stderr) end"
 
 
 def send(stream: IO[bytes], frame: bytes) -> None:
@@ -46,7 +48,9 @@ def main() -> None:
 
     from juliacall import Main
 
-    answer = Main.seval("import HoloDirect; HoloDirect.Bridge.answer")
+    # Main.seval would spend two seconds compiling itself: the compiled form comes with HoloDirect.
+    ctypes.PyDLL(os.environ["PYTHON_JULIACALL_LIB"]).jl_eval_string(_LOAD)
+    answer = Main.HoloDirect.Bridge.answer
     while True:
         send(outgoing, bytes(memoryview(answer._jl_call_nogil(*requests.get()))))
 
