@@ -1,12 +1,12 @@
 """The Levenberg-Marquardt driver, for NumPy arrays and torch tensors alike."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 Vector = Any  # a one-dimensional array or tensor
 
 MOST_CORRECTIONS = 8
-MOST_REJECTIONS = 20
 
 
 class Linearization(Protocol):
@@ -29,7 +29,7 @@ class Problem(Protocol):
 
 
 def descend(
-    problem: Problem, theta: Vector, damping: float
+    problem: Problem, theta: Vector, damping: float, most_rejections: int = 20
 ) -> Iterator[tuple[Vector, float, float]]:
     """Yield the parameters, the sum of squares and the damping after each step that lowers it.
 
@@ -38,7 +38,7 @@ def descend(
     while True:
         linear = problem.linearize(theta)
         before = float(linear.residuals @ linear.residuals)
-        for rejections in range(MOST_REJECTIONS):
+        for rejections in range(most_rejections):
             if (solve := linear.solver(damping)) is not None:
                 step, loss = _curved_step(problem, theta, linear, solve)
                 if loss < before:
@@ -62,7 +62,7 @@ def _curved_step(
     step = solve(linear.residuals)
     r = problem.residuals(theta + step)
     loss = float(r @ r)
-    for _ in range(MOST_CORRECTIONS):
+    for _ in range(MOST_CORRECTIONS if math.isfinite(loss) else 0):
         trial = solve(r - linear.apply(step))
         r = problem.residuals(theta + trial)
         if not (lower := float(r @ r)) < loss:

@@ -20,7 +20,8 @@ from holohybrid.arrays import Floats, Integers
 from holohybrid.engines.branes import Outcome
 
 MOST_STEPS = 200_000
-TRACE_STEP = 0.02
+TAPED = 7  # columns
+DENSE_STEP = 0.02
 
 State = tuple[float, float, float, float]
 Pieces = tuple[Floats, Floats, Floats]  # breaks, centres, coefficients
@@ -81,15 +82,57 @@ def _leave_horizon(V: float, dV: float, d2V: float, y: float) -> tuple[float, St
     return a, (y + a * (X0 + a * X1 / 2), X0 + a * X1, a * (q1 + a * q2), a * X0 * (X0 + a * X1))
 
 
+@_inlined
+def _curvature(pieces: Pieces, piece: int, origin: float, y: float) -> float:
+    _, centres, c = pieces
+    d2V = 0.0
+    for n in range(c.shape[1] - 1, 1, -1):
+        d2V = d2V * ((origin - centres[piece]) + y) + n * (n - 1) * c[piece, n]
+    return d2V
+
+
+@_inlined
+def _uv_exponent(pieces: Pieces) -> float:
+    """nu = 4 - Delta."""
+    mass_squared = 2 * pieces[2][0, 2]
+    return float(-mass_squared / (2 + math.sqrt(4 + mass_squared)))
+
+
+@_inlined
+def _stages(
+    pieces: Pieces, piece: int, origin: float, state: State, h: float, nu: float, k: Floats
+) -> int:
+    """Fill k[1:] for the step h from `state`, given k[0]."""
+    for i in range(1, 12):
+        stage = _advance(state, h / nu, _A[i], k, i)
+        V, dV, piece = _potential(pieces, piece, origin, stage[0])
+        rates, inverse_z = _rates(V, dV, stage[1], stage[2]), 1 / (1 - _C[i] * h)
+        for j in range(4):
+            k[i, j] = rates[j] * inverse_z
+    return piece
+
+
 @_compiled
 def shoot(
     pieces: Pieces, origin: float, y_H: float, tolerance: float, trace: Floats
 ) -> tuple[int, float, float, int]:
-    """The outcome, ln T and ln S for the horizon phi_H = origin + y_H, and the rows traced.
+    tape = np.empty((len(trace), TAPED))
+    outcome, log_T, log_S, rows = integrate(pieces, origin, y_H, tolerance, tape, True)
+    for i in range(rows):
+        trace[i] = tape[i, 4], tape[i, 5] + tape[i, 0], tape[i, 2], tape[i, 3]
+    return outcome, log_T, log_S, rows
 
-    If `trace` has rows, the steps are kept short and (a, phi, q, I) is written after each.
+
+@_compiled
+def integrate(
+    pieces: Pieces, origin: float, y_H: float, tolerance: float, tape: Floats, dense: bool
+) -> tuple[int, float, float, int]:
+    """The outcome, ln T and ln S for the horizon phi_H = origin + y_H, and the rows taped.
+
+    If `tape` has rows, (y, X, q, I, a, origin, h) is written to it at the start of each step, and
+    at the end. `dense` keeps the steps short enough to interpolate.
     """
-    breaks, centres, c = pieces
+    breaks, _, c = pieces
     if not 0 <= origin + y_H <= breaks[-1]:
         return Outcome.OUTSIDE_POTENTIAL.value, np.nan, np.nan, 0
     V_H, dV, piece = _potential(pieces, 0, origin, y_H)
@@ -97,14 +140,10 @@ def shoot(
         return Outcome.NO_HORIZON.value, np.nan, np.nan, 0
     if abs(dV) < 1e-290:
         return Outcome.FIXED_POINT.value, np.nan, np.nan, 0
-    d2V = 0.0
-    for n in range(c.shape[1] - 1, 1, -1):
-        d2V = d2V * ((origin - centres[piece]) + y_H) + n * (n - 1) * c[piece, n]
-    a, state = _leave_horizon(V_H, dV, d2V, y_H)
+    a, state = _leave_horizon(V_H, dV, _curvature(pieces, piece, origin, y_H), y_H)
 
-    mass_squared = 2 * c[0, 2]
-    nu = -mass_squared / (2 + math.sqrt(4 + mass_squared))
-    longest = -math.expm1(-nu * (TRACE_STEP if len(trace) else 1.4))  # 1.4: stability of e^(-4a)
+    mass_squared, nu = 2 * c[0, 2], _uv_exponent(pieces)
+    longest = -math.expm1(-nu * (DENSE_STEP if dense else 1.4))  # 1.4: stability of e^(-4a)
     h = nu * a
     k = np.empty((12, 4))
     fastest, rows = 0.0, 0
@@ -112,6 +151,8 @@ def shoot(
         y, X, q, I = state
         V, dV, piece = _potential(pieces, piece, origin, y)
         k[0] = rates = _rates(V, dV, X, q)
+        if len(tape):
+            tape[rows] = y, X, q, I, a, origin, h
 
         phi, fastest = origin + y, max(fastest, abs(X))
         if phi <= 0:
@@ -124,21 +165,16 @@ def shoot(
         if (
             abs(1 - q) < 100 * tolerance
             and nonlinearity < max(tolerance * nu * nu, 2e-15)
-            and (len(trace) == 0 or phi < 1e-10**nu)
+            and (not dense or phi < 1e-10**nu)
         ):
             source = ((4 - nu) * phi + X) / (4 - 2 * nu)  # (Lambda e^-a)^nu, without the vev
             if source <= 0:
                 return Outcome.NEGATIVE_SOURCE.value, np.nan, np.nan, rows
             log_Lambda = a + math.log(source) / nu
             log_T = math.log(-V_H / (3 * math.pi)) - 2 * I / 3 - log_Lambda
-            return Outcome.OK.value, log_T, math.log(math.pi) - 3 * log_Lambda, rows
+            return Outcome.OK.value, log_T, math.log(math.pi) - 3 * log_Lambda, rows + 1
 
-        for i in range(1, 12):
-            stage = _advance(state, h / nu, _A[i], k, i)
-            V_i, dV_i, piece = _potential(pieces, piece, origin, stage[0])
-            rates, inverse_z = _rates(V_i, dV_i, stage[1], stage[2]), 1 / (1 - _C[i] * h)
-            for j in range(4):
-                k[i, j] = rates[j] * inverse_z
+        piece = _stages(pieces, piece, origin, state, h, nu, k)
 
         # Each error is measured by the shift in a, and so in ln T, that it would cause.
         speed, q_scale = abs(X) + 0.01 * abs(y), max(q, abs(V) / 3)
@@ -150,9 +186,7 @@ def shoot(
         if error <= 1:
             a -= math.log1p(-h) / nu
             state = _advance(state, h / nu, _B, k, 12)
-            if len(trace):
-                trace[rows] = a, origin + state[0], state[2], state[3]
-                rows += 1
+            rows += 1
             if state[0] < -origin / 2:
                 state, origin = (origin + state[0], state[1], state[2], state[3]), 0.0
         growth = 0.85 / math.sqrt(math.sqrt(math.sqrt(error))) if error < 1e6 else 0.15
@@ -168,7 +202,9 @@ def shoot_many(
 ) -> tuple[Integers, Floats, Floats]:
     outcome = np.empty(len(y_H), np.int64)
     log_T, log_S = np.empty(len(y_H)), np.empty(len(y_H))
-    no_trace = np.empty((0, 4))
+    no_tape = np.empty((0, TAPED))
     for i in range(len(y_H)):
-        outcome[i], log_T[i], log_S[i], _ = shoot(pieces, origins[i], y_H[i], tolerance, no_trace)
+        outcome[i], log_T[i], log_S[i], _ = integrate(
+            pieces, origins[i], y_H[i], tolerance, no_tape, False
+        )
     return outcome, log_T, log_S

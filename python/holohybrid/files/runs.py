@@ -20,6 +20,7 @@ from holohybrid.errors import InputError
 from holohybrid.potentials.piecewise import Potential
 
 FORMAT_VERSION = 1
+PARENT = Path("runs")  # of the folders that are named automatically
 POTENTIAL, WEIGHTS = "potential.toml", "weights.npz"
 
 

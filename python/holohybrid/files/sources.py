@@ -110,9 +110,8 @@ def _interpret(table: Table) -> Potential | EquationOfState:
                 "(in units of Lambda = 1), or phi and V"
             )
     if table.values.shape[1] != 2:
-        raise InputError(
-            f"the rows have {table.values.shape[1]} columns, and no header names T and S, or phi and V"
-        )
+        count = table.values.shape[1]
+        raise InputError(f"the rows have {count} columns, and no header names T, S or phi, V")
     first, second = table.values.T
     if np.mean(second < 0) > 0.5 or second[np.argmin(np.abs(first))] == -3:
         return from_table(first, second)

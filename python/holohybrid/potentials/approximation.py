@@ -149,7 +149,7 @@ def _ir_piece(V: Function, phi_min: float) -> _Piece:
         piece = _about(V, phi_min, min(WIDEST, phi_min) / 2)
         if piece is None or piece.coefficients[2] < FLAT / 10 * abs(piece.coefficients[0]):
             raise InputError(
-                f"V' vanishes at phi = {phi_min:.6g}, but V has no smooth minimum with V'' > 0 there"
+                f"V' vanishes at phi = {phi_min:.6g}, but that is no smooth minimum with V'' > 0"
             )
         radius = piece.end - phi_min
         phi_min -= piece.coefficients[1] / (2 * piece.coefficients[2])

@@ -1,82 +1,93 @@
 """The referee: solve the direct problem with a recovered V, and compare with the input."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.ndimage import median_filter
 
-from holohybrid.arrays import Floats
+from holohybrid.arrays import Flags, Floats, Integers
 from holohybrid.engines import builtin
 from holohybrid.engines.branes import Engine
 from holohybrid.potentials.piecewise import Potential
-from holohybrid.thermo.curve import Curve, trace
+from holohybrid.reconstruct.projection import Feet, curve_over, project
+from holohybrid.thermo.branches import later_branches
 from holohybrid.thermo.data import EquationOfState
 
 NETWORK_CONVERGED = 1e-2  # the largest rms curve error that counts, for the network alone
+REFINED_CONVERGED = 1e-5
+NOISIEST = 0.05  # a larger scatter is never put down to noise
+MOST_OUTLIERS = 0.15  # of the rows
 NEAR_MINIMUM = 0.03  # a minimum further than this share of phi past the last horizon is a guess
+TOLERANCE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
     """For each input row: the nearest horizon of the recovered V, and the two errors.
 
-    `curve_error` is the distance to the curve in the plane (ln T, ln(S/T³)). `delta_T` is Eq. (21):
+    `offsets` lead from the rows to the curve, in the plane (ln T, ln(S/T³)). `delta_T` is Eq. (21):
     None if T(S) is not single-valued, and NaN for an S that the curve does not reach.
     """
 
     potential: Potential  # as far as the data determine it
     phi_H: Floats
-    curve_error: Floats
+    branch: Integers
+    offsets: Floats
     delta_T: Floats | None
+
+    @property
+    def curve_error(self) -> Floats:
+        return np.asarray(np.hypot(*self.offsets.T))
 
     @property
     def rms(self) -> float:
         return rms(self.curve_error)
+
+    @cached_property
+    def outliers(self) -> Flags:
+        """The rows that lie far off a curve which the others follow, if they are few."""
+        far = self.curve_error > max(2 * REFINED_CONVERGED, 20 * float(np.median(self.curve_error)))
+        return np.asarray(far & (far.mean() <= MOST_OUTLIERS))
+
+    @cached_property
+    def noise(self) -> float:
+        """The rms scatter of the other rows about their neighbours. A smooth misfit adds none."""
+        kept = ~self.outliers
+        along = np.unique(self.phi_H[kept], return_index=True)[1]
+        jumps = np.hypot(*np.diff(self.offsets[kept][along], axis=0).T)
+        return rms(median_filter(jumps, 15)) if jumps.size else 0.0
+
+    def accepts(self, refined: bool) -> bool:
+        if not refined:
+            return self.rms <= NETWORK_CONVERGED
+        explained = min(1.7 * self.noise, NOISIEST)
+        return rms(self.curve_error[~self.outliers]) <= max(REFINED_CONVERGED, explained)
 
 
 def rms(values: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
 
 
-def validate(potential: Potential, data: EquationOfState, engine: Engine = builtin) -> Validation:
-    curve = _curve_over(potential, data, engine)
-    x = _nearest(curve, data.plane)
-    phi_H = curve.coordinate.phi_H(x)
-    end = float(phi_H.max())
-    if potential.phi_min is not None and end > (1 - NEAR_MINIMUM) * potential.phi_min:
-        end = potential.phi_min
-    distance = np.linalg.norm(curve.plane(x) - data.plane, axis=1)
-    return Validation(potential.up_to(end), phi_H, distance, _delta_T(curve, data, x))
+def validate(
+    potential: Potential, data: EquationOfState, engine: Engine = builtin, branches: bool = False
+) -> Validation:
+    """With `branches`, rows may also lie on those beyond a false vacuum."""
+    first = curve_over(potential, np.log(data.T), engine, TOLERANCE)
+    curves = [first, *later_branches(first, engine, TOLERANCE)] if branches else [first]
+    feet = project(curves, data.plane)
+    end, phi_min = float(feet.phi_H.max()), curves[feet.branch.max()].potential.phi_min
+    if phi_min is not None and end > (1 - NEAR_MINIMUM) * phi_min:
+        end = phi_min + 1e-3 * branches  # a later minimum is found by the change of sign in V'
+    delta_T = None if feet.branch.any() else _delta_T(feet, data)
+    return Validation(potential.up_to(end), feet.phi_H, feet.branch + 1, feet.offsets, delta_T)
 
 
-def _curve_over(potential: Potential, data: EquationOfState, engine: Engine) -> Curve:
-    """The curve, carried far enough along its conformal ends to pass every row."""
-    curve, log_T = trace(potential, (), engine), np.log(data.T)
-    further = []
-    if (hotter := log_T.max() - curve.log_T(curve.start)) > 0:
-        further.append(curve.start - (4 - potential.delta) * hotter)
-    fixed_point = potential.ir_fixed_point
-    if fixed_point and (colder := curve.log_T(curve.end) - log_T.min()) > 0:
-        further.append(curve.end + (fixed_point["delta"] - 4) * colder)
-    return trace(potential, further, engine) if further else curve
-
-
-def _nearest(curve: Curve, points: Floats) -> Floats:
-    """The x of the foot of the perpendicular from each point."""
-    grid = curve.grid(128)
-    index = KDTree(curve.plane(grid)).query(points)[1]
-    x, low, high = (grid[np.clip(index + step, 0, len(grid) - 1)] for step in (0, -1, 1))
-    for _ in range(5):
-        tangent = curve.plane(x, 1)
-        step = np.sum((points - curve.plane(x)) * tangent, axis=1) / np.sum(tangent**2, axis=1)
-        x = np.clip(x + step, low, high)
-    return np.asarray(x)
-
-
-def _delta_T(curve: Curve, data: EquationOfState, feet: Floats) -> Floats | None:
+def _delta_T(feet: Feet, data: EquationOfState) -> Floats | None:
+    curve = feet.curves[0]
     grid = curve.grid(128)
     rises = grid[curve.log_S(grid, 1) >= 0]
-    if rises.size and rises[0] <= feet.max():
+    if rises.size and rises[0] <= feet.x.max():
         return None
     grid = grid[grid < rises.min(initial=np.inf)][::-1]
     log_S = np.log(data.S)

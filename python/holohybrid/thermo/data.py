@@ -39,15 +39,18 @@ class EquationOfState:
                 f"too few rows: an equation of state needs {FEWEST_ROWS}, and this has {distinct}"
             )
         data = cls(T, S, numbers)
-        if data.freedom.max() > 0.2:
-            i = np.argmax(data.freedom)
-            raise InputError(
-                f"{word} {numbers[i]}: S/T^3 = {S[i] / T[i] ** 3:.4g} is above its UV limit "
-                "pi^4 = 97.41; the columns must be T, then S, in units of Lambda = 1"
-            )
         if np.ptp(data.freedom) < 0.01:
             raise InputError("S/T^3 changes by less than 1%, so these rows say nothing about V")
         return data
+
+    def check_uv_limit(self) -> None:
+        """Refuse rows that the paper's normalisation cannot give."""
+        if self.freedom.max() > 0.2:
+            i = np.argmax(self.freedom)
+            raise InputError(
+                f"line {self.lines[i]}: S/T^3 = {self.S[i] / self.T[i] ** 3:.4g} is above its UV "
+                "limit pi^4 = 97.41; the columns must be T, then S, in units of Lambda = 1"
+            )
 
     @property
     def freedom(self) -> Floats:
@@ -62,6 +65,10 @@ class EquationOfState:
     def plane(self) -> Floats:
         """The points (ln T, ln(S/T³))."""
         return np.column_stack([np.log(self.T), self.freedom + LOG_UV])
+
+    def divided_by(self, N: float) -> "EquationOfState":
+        """The rows of the same theory with N times fewer degrees of freedom."""
+        return EquationOfState(self.T, self.S / N, self.lines)
 
     def __len__(self) -> int:
         return len(self.T)

@@ -1,10 +1,11 @@
-"""P = integral of S dT, from the cold end of the curve."""
+"""P = integral of S dT, from the cold end of a branch, and one scale for all branches."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from holohybrid.arrays import Floats
 from holohybrid.thermo.curve import Curve
+from holohybrid.thermo.energy import energy_difference
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 
@@ -29,7 +30,16 @@ class Pressure:
         tails = curve.log_T(x, 1) / slope * np.exp(log_TS[-1]) * self.anchored
         one_e_fold_earlier = np.argmax(log_TS[::-1] > log_TS[-1] + 1)
         self.error = float(3 * abs(tails[-1] - tails[::-1][one_e_fold_earlier]))
-        self._P = np.cumsum(np.append(self._integral(x[:-1], x[1:]), tails[-1])[::-1])[::-1]
+        self._tail = tails[-1]
+        self._P = np.cumsum(np.append(self._integral(x[:-1], x[1:]), self._tail)[::-1])[::-1]
+
+    def shift(self, constant: float) -> None:
+        """Move the zero of pressure, to put this branch on another's scale."""
+        self._P += constant
+
+    @property
+    def at_zero_entropy(self) -> float:
+        return float(self._P[-1] - self._tail)
 
     def __call__(self, x: ArrayLike) -> Floats:
         x = np.asarray(x, dtype=float)
@@ -45,3 +55,27 @@ class Pressure:
         half = (cold - hot)[..., None] / 2
         x = hot[..., None] + half * (1 + _NODES)
         return np.asarray(-(half * self.curve.log_T(x, 1) * np.exp(self._log_TS(x))) @ _WEIGHTS)
+
+
+def on_one_scale(curves: list[Curve]) -> list[Pressure]:
+    """The pressure on each branch, with P = 0 in the true vacuum."""
+    pressures = [Pressure(curve) for curve in curves]
+    if len(curves) == 1:
+        return pressures
+
+    def middle(pressure: Pressure) -> tuple[float, float]:
+        """A horizon far from both ends of the branch, and E there."""
+        curve = pressure.curve
+        x = min(0.0, curve.end - 1)
+        E = np.exp(curve.log_T(x) + curve.log_S(x)) - pressure(x)
+        return float(curve.coordinate.phi_H(x)), float(E)
+
+    horizons, energies = zip(*map(middle, pressures), strict=True)
+    offsets = [energies[0]] + [
+        E - energy_difference(curves[0].potential, horizons[0], phi_H)
+        for phi_H, E in zip(horizons[1:], energies[1:], strict=True)
+    ]
+    vacua = [offset for offset, each in zip(offsets, pressures, strict=True) if each.anchored]
+    for pressure, offset in zip(pressures, offsets, strict=True):
+        pressure.shift(offset - max(vacua, default=0.0))
+    return pressures

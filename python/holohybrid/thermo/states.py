@@ -1,17 +1,18 @@
-"""A theory's thermodynamics: its curve, transitions and table of states."""
+"""A theory's thermodynamics: its branches, transitions and table of states."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from holohybrid.arrays import Floats
+from holohybrid.arrays import Floats, Integers
 from holohybrid.engines import builtin
 from holohybrid.engines.branes import Branes, Engine, Outcome
 from holohybrid.potentials.piecewise import Potential
-from holohybrid.thermo.curve import Coordinate, Curve, NoBranchError, branes_at, trace
-from holohybrid.thermo.pressure import Pressure
-from holohybrid.thermo.transitions import Phases, find_phases
+from holohybrid.thermo.branches import later_branches
+from holohybrid.thermo.curve import Coordinate, Curve, NoBranchError, trace
+from holohybrid.thermo.pressure import Pressure, on_one_scale
+from holohybrid.thermo.transitions import Phases, Transition, find_phases
 
 DEEPEST = 10.0  # without an IR fixed point, the grid ends when ln(S/T³) has fallen this far
 
@@ -20,6 +21,7 @@ DEEPEST = 10.0  # without an IR fixed point, the grid ends when ln(S/T³) has fa
 class States:
     """One entry a state. `stable` and `metastable` are 1 or 0; a state that is neither is unstable.
 
+    `branch` counts from 1, the branch that starts in the UV.
     NaN means "not determined", and comes with a note that says why.
     """
 
@@ -35,21 +37,39 @@ class States:
     ricci_horizon: Floats
     stable: Floats
     metastable: Floats
+    branch: Integers
 
-    def columns(self) -> dict[str, Floats]:
+    def columns(self) -> dict[str, Floats | Integers]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 @dataclass(frozen=True, eq=False)
 class Thermodynamics:
-    """`phases` describes the curve alone. It is the whole story only if `complete` is true."""
+    """`phases` describes the curves alone. It is the whole story only if `complete` is true."""
 
     states: States
     failed: list[tuple[float, Outcome]]
-    curve: Curve
+    curves: list[Curve]
     phases: Phases
     complete: bool
     notes: list[str]
+
+    @property
+    def transitions(self) -> list[Transition]:
+        """Hottest first; none are claimed unless every phase is known."""
+        return self.phases.transitions if self.complete else []
+
+    def times(self, N: float) -> "Thermodynamics":
+        """The states and transitions of the same theory with N times the degrees of freedom."""
+        extensive = ("S", "P", "E", "trace_anomaly", "heat_capacity")
+        states = replace(
+            self.states, **{name: N * getattr(self.states, name) for name in extensive}
+        )
+        transitions = [
+            replace(each, latent_heat=each.latent_heat and N * each.latent_heat)
+            for each in self.phases.transitions
+        ]
+        return replace(self, states=states, phases=replace(self.phases, transitions=transitions))
 
 
 def thermodynamics(
@@ -60,27 +80,41 @@ def thermodynamics(
     engine: Engine = builtin,
 ) -> Thermodynamics:
     """The states at the given horizons, or else at `points` well-spread ones."""
-    chosen = phi_H is not None or gap is not None
+    given = phi_H is not None or gap is not None
     x = np.empty(0)
-    if chosen:
+    if given:
         branes = engine.branes(potential, phi_H, gap=gap)
         x = Coordinate(potential.phi_min).of(branes.phi_H, None if gap is None else np.ravel(gap))
-    curve = trace(potential, x[branes.ok & ~np.isnan(x)] if chosen else x, engine)
-    pressure = Pressure(curve)
-    phases = find_phases(curve, pressure)
-    if not chosen:
-        x = spread(curve, *_window(curve, phases), points)
-        branes = branes_at(engine, potential, x)
+        x = x[branes.ok]
+    first = trace(potential, x[~np.isnan(x)], engine)
+    curves = [first, *later_branches(first, engine)]
+    pressures = on_one_scale(curves)
+    phases = find_phases(pressures)
+    if given:
+        places = np.array([x, *(c.coordinate.of(branes.phi_H[branes.ok]) for c in curves[1:])])
+    else:
+        branes, places = _chosen_states(curves, phases, points)
+    places[([c.start for c in curves] > places.T).T | ([c.end for c in curves] < places.T).T] = (
+        np.nan
+    )
     failed = [
         (float(phi), Outcome(outcome))
         for phi, outcome in zip(branes.phi_H[~branes.ok], branes.outcome[~branes.ok], strict=True)
     ]
-    x = np.where(x <= curve.end, x, np.nan)[branes.ok]
-    gaps = _missing_branches(engine, curve, pressure, off_curve=bool(np.isnan(x).any()))
-    states = _states(branes, x, pressure, None if gaps else phases)
-    return Thermodynamics(
-        states, failed, curve, phases, not gaps, gaps + _caveats(states, pressure)
-    )
+    gaps = [reason for pressure in pressures if (reason := _unfinished(pressure, len(curves) > 1))]
+    states = _states(potential, branes, places, pressures, None if gaps else phases)
+    notes = gaps + _caveats(states, pressures)
+    return Thermodynamics(states, failed, curves, phases, not gaps, notes)
+
+
+def _chosen_states(curves: list[Curve], phases: Phases, points: int) -> tuple[Branes, Floats]:
+    """Well-spread branes, and their x on each curve: NaN on all but their own."""
+    counts = [len(share) for share in np.array_split(range(points), len(curves))]
+    grids = [spread(c, *_window(c, phases), n) for c, n in zip(curves, counts, strict=True)]
+    parts = [vars(curve.branes(x)).values() for curve, x in zip(curves, grids, strict=True)]
+    branes = Branes(*map(np.concatenate, zip(*parts, strict=True)))
+    own = np.repeat(range(len(curves)), counts) == np.arange(len(curves))[:, None]
+    return branes, np.where(own, np.concatenate(grids), np.nan)[:, branes.ok]
 
 
 def spread(curve: Curve, hot: float, cold: float, points: int) -> Floats:
@@ -105,24 +139,35 @@ def _window(curve: Curve, phases: Phases) -> tuple[float, float]:
         wanted = warm | (x < 8)
     else:
         # Keep the last stable phase, and with it any small black branes that follow it.
-        settled = freedom[np.searchsorted(x, phases.stable[-1][0])]
+        last = phases.stable[-1]
+        settled = freedom[np.searchsorted(x, last.hot) if last.curve is curve else 0]
         wanted = freedom > settled - DEEPEST
-    wanted &= phi_H >= 0.03 * min(1, phi_H[-1])
+    low = curve.coordinate.low
+    wanted &= phi_H - low >= (0.003 if low else 0.03) * min(1, phi_H[-1] - low)
     wanted &= curve.representable(x)
     if np.count_nonzero(wanted) < 2:
         raise NoBranchError(f"no state can be listed: {Outcome.OUT_OF_RANGE.message}")
     return float(x[wanted][0]), float(x[wanted][-1])
 
 
-def _states(branes: Branes, x: Floats, pressure: Pressure, phases: Phases | None) -> States:
-    curve = pressure.curve
+def _states(
+    potential: Potential,
+    branes: Branes,
+    places: Floats,
+    pressures: list[Pressure],
+    phases: Phases | None,
+) -> States:
     phi_H, T, S = branes.phi_H[branes.ok], branes.T[branes.ok], branes.S[branes.ok]
-    P = pressure(x) if pressure.anchored else np.full_like(x, np.nan)
-    cs2 = curve.cs2(x)
-    if phases is None:
-        stable = np.where(cs2 < 0, 0.0, np.nan)
-    else:
-        stable = phases.is_stable(x).astype(float)
+    P, cs2, dphi_dlog_S, stable = np.full((4, len(T)), np.nan)
+    branch = np.zeros(len(T), dtype=np.int64)
+    for number, (pressure, place) in enumerate(zip(pressures, places, strict=True), start=1):
+        curve, here = pressure.curve, ~np.isnan(place)
+        x = place[here]
+        branch[here], cs2[here] = number, curve.cs2(x)
+        dphi_dlog_S[here] = curve.coordinate.speed(x) / curve.log_S(x, 1)
+        if any(each.anchored for each in pressures):
+            P[here] = pressure(x)
+        stable[here] = phases.is_stable(curve, x) if phases else np.where(cs2[here] < 0, 0, np.nan)
     return States(
         phi_H,
         T,
@@ -132,55 +177,57 @@ def _states(branes: Branes, x: Floats, pressure: Pressure, phases: Phases | None
         cs2=cs2,
         trace_anomaly=T * S - 4 * P,  # E - 3P
         heat_capacity=S / cs2,  # dE/dT
-        zeta_over_eta=4 * (curve.coordinate.speed(x) / curve.log_S(x, 1)) ** 2,  # Eling and Oz
-        ricci_horizon=20 / 3 * curve.potential(phi_H),  # R = 2 (grad phi)² + 20 V/3
+        zeta_over_eta=4 * dphi_dlog_S**2,  # Eling and Oz
+        ricci_horizon=20 / 3 * potential(phi_H),  # R = 2 (grad phi)² + 20 V/3
         stable=stable,
         metastable=np.where(cs2 < 0, 0.0, 1 - stable),
+        branch=branch,
     )
 
 
-def _missing_branches(
-    engine: Engine, curve: Curve, pressure: Pressure, off_curve: bool
-) -> list[str]:
-    """Why the curve may not hold every phase of the theory."""
-    potential, end = curve.potential, float(curve.coordinate.phi_H(curve.end))
-    reasons = []
+def _unfinished(pressure: Pressure, one_of_several: bool) -> str | None:
+    """Why this branch may hide a phase of the theory, if it may."""
+    curve = pressure.curve
+    ends = f"a branch ends at phi_H = {curve.coordinate.phi_H(curve.end):.4g}"
+    natural_end = curve.broken_by in (Outcome.NEGATIVE_SOURCE, Outcome.OTHER_FIXED_POINT)
+    if one_of_several and natural_end:
+        return None
     if not pressure.anchored:
         cause = f"; past it, {curve.broken_by.message}" if curve.broken_by else ""
-        reasons.append(
-            f"P, E, stability and transitions are not determined: the branch ends "
-            f"at phi_H = {end:.4g} before S falls to 0{cause}."
+        return (
+            "The zero of pressure, stability and transitions are not determined: "
+            f"{ends} before S falls to 0{cause}."
         )
-    if off_curve or _has_second_branch(engine, potential, end):
-        reasons.append(
-            f"A second branch of black branes lies beyond phi_H = {end:.4g}. Its pressure is not "
-            "computed, so stability and transitions are not determined."
+    if _ends_while_heating(curve):
+        return (
+            f"Stability and transitions are not determined: {ends}, in its unstable part, "
+            "and a colder phase may follow."
         )
-    return reasons
+    return None
 
 
-def _has_second_branch(engine: Engine, potential: Potential, end: float) -> bool:
-    """Try horizons on each slope past `end` where V is negative and falling."""
-    phi = np.linspace(potential.phi_min or end, potential.phi_max, 6000)[1:]
-    falling = (potential(phi) < 0) & (potential(phi, 1) < 0)
-    slopes = np.split(phi, np.flatnonzero(np.diff(falling)) + 1)[int(not falling[0]) :: 2]
-    for slope in slopes:
-        probes = slope[np.unique(np.linspace(0, len(slope) - 1, 48).astype(int))]
-        ok = engine.branes(potential, probes, tolerance=1e-6).ok
-        if slope[0] == phi[0] and potential.phi_min is None:  # the first branch's own last states
-            ok &= ~np.logical_and.accumulate(ok)
-        if ok.any():
-            return True
-    return False
+def _ends_while_heating(curve: Curve) -> bool:
+    """Whether T is rising at the end, with S not yet far below its value at the lowest T."""
+    x = curve.grid()
+    fallen = curve.log_S(x[np.argmin(curve.log_T(x))]) - curve.log_S(curve.end)
+    return bool(curve.log_T(curve.end, 1) > 0 and fallen < DEEPEST)
 
 
-def _caveats(states: States, pressure: Pressure) -> list[str]:
-    curve, notes = pressure.curve, []
-    if pressure.anchored and np.any(pressure.error > 1e-4 * states.T * states.S):
+def _caveats(states: States, pressures: list[Pressure]) -> list[str]:
+    notes = []
+    if (states.branch == 0).any():
         notes.append(
-            f"P and E are uncertain by about {pressure.error:.1e}, since S(T) is extrapolated "
-            f"from phi_H = {curve.coordinate.phi_H(curve.end):.4g} down to S = 0."
+            "Some horizons lie at the very end of a branch, or on one too short to follow. They "
+            "have branch 0, and only T and S."
         )
+    for number, pressure in enumerate(pressures, start=1):
+        curve, here = pressure.curve, states.branch == number
+        if pressure.anchored and np.any(pressure.error > 1e-4 * (states.T * states.S)[here]):
+            notes.append(
+                f"P and E are uncertain by about {pressure.error:.1e}, since S(T) is extrapolated "
+                f"from phi_H = {curve.coordinate.phi_H(curve.end):.4g} down to S = 0."
+            )
+    curve = pressures[0].curve
     if curve.error > 1e-7:
         notes.append(f"The curve is resolved only to {curve.error:.0e}; cs2 is less accurate.")
     if (error := curve.potential.delta_error / (4 - curve.potential.delta) ** 2) > 1e-8:

@@ -11,8 +11,6 @@ WARM_UP_STEPS = 3
 
 def choose(name: str) -> torch.device:
     """The device for "auto", "cpu" or "cuda"."""
-    if name not in ("auto", "cpu", "cuda"):
-        raise InputError(f"the device must be auto, cpu or cuda, not {name!r}")
     if name != "cpu" and torch.cuda.is_available():
         return torch.device("cuda")
     if name == "cuda":

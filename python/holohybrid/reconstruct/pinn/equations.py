@@ -8,10 +8,10 @@ from holohybrid.arrays import Floats
 
 # The order of the six solver networks. A and Sigma are the paper's tilded functions.
 FIELDS = ("nu_Sigma", "nu_A", "nu_phi", "Sigma", "A", "phi")
-PHI = FIELDS.index("phi")
+SIGMA, PHI = FIELDS.index("Sigma"), FIELDS.index("phi")
 
 
-def residuals(u: Tensor, fields: Tensor, potential: Tensor) -> Tensor:
+def residuals(u: Tensor | float, fields: Tensor, potential: Tensor) -> Tensor:
     """E1 to E7, from the jets of the fields, (6, 2, ...), and (V, dV/dphi) at phi, (2, ...)."""
     values, slopes = fields.unbind(1)
     nu_Sigma, nu_A, nu_phi, Sigma, A, _ = values.unbind()

@@ -44,10 +44,15 @@ class Linear:
     def size(self) -> int:
         return (self.inputs + 1) * self.outputs
 
+    def split(self, theta: Tensor) -> tuple[Tensor, Tensor]:
+        """Views of W and b."""
+        W, b = theta.tensor_split([-self.outputs], dim=1)
+        return W.unflatten(1, (self.outputs, self.inputs)), b
+
     def __call__(self, theta: Tensor, h: Tensor) -> tuple[Tensor, Pullback]:
-        W = theta[:, : -self.outputs].unflatten(1, (self.outputs, self.inputs))
+        W, b = self.split(theta)
         z = _product(W, h)
-        z[:, :, 0] += theta[:, -self.outputs :, None]
+        z[:, :, 0] += b[..., None]
 
         def pullback(dz: Tensor, pointwise: bool) -> tuple[Tensor, list[Tensor]]:
             if pointwise:
@@ -171,6 +176,17 @@ class Stack:
             else:
                 part[:] = torch.linspace(0, 2, layer.size, dtype=part.dtype, device=part.device)
         return theta
+
+    def embed(self, theta: Tensor, narrower: "Stack", weights: Tensor) -> None:
+        """Overwrite `theta` so that it computes what `narrower` does; the other units lie idle."""
+        for layer, part, old_layer, old_part in zip(
+            self.layers, self.split(theta), narrower.layers, narrower.split(weights), strict=True
+        ):
+            if isinstance(layer, Linear) and isinstance(old_layer, Linear):
+                (W, b), (old_W, old_b) = layer.split(part), old_layer.split(old_part)
+                W[:, : old_layer.outputs] = 0
+                W[:, : old_layer.outputs, : old_layer.inputs] = old_W
+                b[:, : old_layer.outputs] = old_b
 
     def run(self, theta: Tensor, jet: Tensor) -> tuple[Tensor, list[Pullback]]:
         """The outputs, of shape (networks, 2, points), and the tape for `pull`."""

@@ -13,6 +13,7 @@ from holohybrid.reconstruct.pinn.networks import Stack, Tanh
 from holohybrid.reconstruct.pinn.potential import PaperPotential
 from holohybrid.reconstruct.pinn.trained import Trained
 from holohybrid.reconstruct.progress import Progress
+from holohybrid.reconstruct.settings import Settings
 from holohybrid.thermo.data import FEWEST_ROWS, EquationOfState
 from holohybrid.thermo.sampling import sample
 
@@ -114,25 +115,26 @@ def choose_rows(data: EquationOfState) -> EquationOfState:
     cool = np.flatnonzero(data.S <= LARGEST_S)
     if len(cool) < FEWEST_ROWS:
         raise InputError(f"the paper preset needs {FEWEST_ROWS} rows with S <= {LARGEST_S:g}")
-    return sample(data[cool], delta=3)
+    return data[cool[sample(data[cool], delta=3)]]
 
 
 def train(
     data: EquationOfState,
-    *,
-    epochs: int,
-    localize: bool,
-    seed: int,
+    settings: Settings,
     device: torch.device,
     progress: Progress,
+    start: Trained | None = None,
 ) -> Trained:
     """Train with lambda = 0 for half of the epochs and 50 for the rest; keep the best weights."""
-    rows = choose_rows(data)
-    model, schedule = Model(rows, localize, seed, device), Schedule()
+    rows, epochs = choose_rows(data), settings.epochs or EPOCHS
+    model, schedule = Model(rows, settings.localize, settings.seed, device), Schedule()
+    if start is not None:
+        model.weights[0].data.copy_(start.solver_weights)
+        model.weights[1].data.copy_(start.potential_weights)
     logged = range(0, epochs, -(-epochs // MOST_LOGGED))
     losses = model.u.new_empty(len(logged))
     for epoch in range(epochs):
-        if epoch == epochs // 2:
+        if epoch == epochs // 2 and not settings.free_uv:
             model.penalty.fill_(LAMBDA)
             model.lowest.fill_(np.inf)
         model.step()

@@ -36,9 +36,12 @@ class PaperPotential:
         d2V = (dV[1] - dV[4] + 8 * (dV[3] - dV[2])) / (12 * self.STEP)
         return torch.stack([V[0] + 3, dV[0], d2V + 3])
 
+    def misses(self, weights: Tensor) -> Tensor:
+        return self.conditions(self.jet(weights, self.stencil(weights)))
+
     def __call__(self, weights: Tensor, phi: Tensor) -> Tensor:
         """V, less the quadratic by which it misses Eq. (10), so that it defines a theory."""
-        C0, C1, C2 = self.conditions(self.jet(weights, self.stencil(phi)))
+        C0, C1, C2 = self.misses(weights)
         return self.jet(weights, phi)[0] - C0 - phi * (C1 + phi * C2 / 2)
 
 
@@ -67,8 +70,12 @@ class FastPotential:
         last.mul_(0.1)
         return weights
 
+    @property
+    def input_scale(self) -> float:
+        return 2 / self.phi_range
+
     def input_jet(self, phi: Tensor) -> Tensor:
-        return jets.variable(phi)[None, None] * (2 / self.phi_range)
+        return jets.variable(phi)[None, None] * self.input_scale
 
     def from_outputs(self, phi: Tensor, N: Tensor, log_unit: Tensor | float = 0.0) -> Tensor:
         """V and dV/dphi, divided by exp(log_unit), from the network's jet."""

@@ -1,6 +1,7 @@
 """A trained pair of networks, and the potential that it stands for."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from holohybrid.arrays import Floats
+from holohybrid.errors import InputError, SolverError
 from holohybrid.potentials.approximation import approximate
 from holohybrid.potentials.piecewise import Potential
 from holohybrid.reconstruct.pinn.potential import FastPotential, PaperPotential
@@ -26,6 +28,7 @@ class Trained:
     history: Floats  # rows of (step, loss)
     steps: int
     restarts: int
+    device: str = "cpu"
 
     def __call__(self, phi: ArrayLike) -> Floats:
         points = torch.from_numpy(np.array(phi, dtype=float))
@@ -33,16 +36,35 @@ class Trained:
 
     def potential(self) -> Potential:
         """V_PINN in the form that the direct solver takes, a little past the last brane."""
-        return approximate(self, max(1.15 * self.reach, 0.1), self.form.delta)
+        end = max(1.15 * self.reach, 0.1)
+        while True:
+            try:
+                return approximate(self, end, self.form.delta)
+            except InputError as error:  # such as a flat spot in an ill-trained V
+                if (end := 0.9 * end) < 0.05:
+                    raise SolverError(f"the network's potential is no theory: {error}") from None
+
+    @property
+    def preset(self) -> str:
+        return "fast" if isinstance(self.form, FastPotential) else "paper"
+
+    def facts(self) -> dict[str, Any]:
+        """For the summary. The paper's network need not obey Eq. (10), so its own values are given."""
+        facts: dict[str, Any] = {
+            name: getattr(self, name) for name in ("parameters", "steps", "restarts", "device")
+        }
+        if isinstance(self.form, PaperPotential):
+            C0, C1, C2 = self.form.misses(self.potential_weights).tolist()
+            facts["at_phi_0"] = {"V": C0 - 3, "dV": C1, "d2V": C2 - 3}
+        return facts
 
     @property
     def parameters(self) -> int:
         return self.potential_weights.numel() + self.solver_weights.numel()
 
     def to_arrays(self) -> dict[str, ArrayLike]:
-        fast = isinstance(self.form, FastPotential)
         return {
-            "preset": "fast" if fast else "paper",
+            "preset": self.preset,
             "localize": self.form.localize,
             "delta": self.form.delta,
             "phi_range": getattr(self.form, "phi_range", np.nan),

@@ -1,0 +1,35 @@
+"""What only the built-in engine gives: a brane's whole flow, and its derivatives by V."""
+
+import numpy as np
+
+from holohybrid.arrays import Floats
+from holohybrid.engines.branes import Outcome, horizons
+from holohybrid.errors import InputError
+from holohybrid.potentials.piecewise import Potential
+
+
+def flow(potential: Potential, phi_H: float, tolerance: float) -> tuple[dict[str, Floats], float]:
+    """a, phi, X, q and I at steps short enough to interpolate, and ln Sigma at the horizon."""
+    from holohybrid.engines import kernel
+
+    (origin,), (y_H,) = horizons(potential, phi_H, None)
+    tape = np.empty((kernel.MOST_STEPS, kernel.TAPED))
+    outcome, _, log_S, rows = kernel.integrate(potential.pieces, origin, y_H, tolerance, tape, True)
+    if outcome != Outcome.OK:
+        raise InputError(f"no profile at phi_H = {phi_H:g}: {Outcome(outcome).message}")
+    y, X, q, I, a, origins, _ = tape[:rows].T
+    return {"a": a, "phi": origins + y, "X": X, "q": q, "I": I}, (log_S - np.log(np.pi)) / 3
+
+
+def sensitivities(
+    potential: Potential, phi_H: Floats, gap: Floats | None, tolerance: float, terms: int
+) -> tuple[Floats, Floats]:
+    """How each brane moves in the plane (ln T, ln(S/T³)), with its horizon and with V.
+
+    The first array is the derivative by phi_H, (branes, 2). The second, (branes, 2, pieces, terms),
+    is that by each Taylor coefficient of ln(-V) on each piece.
+    """
+    from holohybrid.engines.adjoint import differentiate
+
+    origins, y_H = horizons(potential, phi_H, gap)
+    return differentiate(potential.pieces, origins, y_H, tolerance, terms)  # type: ignore[no-any-return]

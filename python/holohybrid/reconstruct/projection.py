@@ -1,0 +1,68 @@
+"""The nearest point of a theory's curves to each row, in the plane (ln T, ln(S/T³))."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from holohybrid.arrays import Flags, Floats, Integers
+from holohybrid.engines.branes import Engine
+from holohybrid.potentials.piecewise import Potential
+from holohybrid.thermo.curve import Curve, trace
+
+
+@dataclass(frozen=True, eq=False)
+class Feet:
+    """For each point: its curve, the x of its foot there, and the vector from it to that foot."""
+
+    curves: list[Curve]
+    branch: Integers
+    x: Floats
+    offsets: Floats
+
+    @property
+    def distance(self) -> Floats:
+        return np.asarray(np.hypot(*self.offsets.T))
+
+    def by_curve(self) -> Iterator[tuple[Curve, Flags]]:
+        for number, curve in enumerate(self.curves):
+            if (here := self.branch == number).any():
+                yield curve, here
+
+    @property
+    def phi_H(self) -> Floats:
+        phi_H = np.empty_like(self.x)
+        for curve, here in self.by_curve():
+            phi_H[here] = curve.coordinate.phi_H(self.x[here])
+        return phi_H
+
+
+def curve_over(potential: Potential, log_T: Floats, engine: Engine, tolerance: float) -> Curve:
+    """The first branch, carried far enough along its conformal ends to pass every temperature."""
+    curve, further = trace(potential, (), engine, tolerance), []
+    if (hotter := log_T.max() - curve.log_T(curve.start)) > 0:
+        further.append(curve.start - (4 - potential.delta) * hotter)
+    fixed_point = potential.ir_fixed_point
+    if fixed_point and (colder := curve.log_T(curve.end) - log_T.min()) > 0:
+        further.append(curve.end + (fixed_point["delta"] - 4) * colder)
+    return trace(potential, further, engine, tolerance) if further else curve
+
+
+def project(curves: list[Curve], points: Floats) -> Feet:
+    x = np.array([nearest(curve, points) for curve in curves])
+    offsets = np.array([curve.plane(at) - points for curve, at in zip(curves, x, strict=True)])
+    best = np.argmin(np.linalg.norm(offsets, axis=2), axis=0), np.arange(len(points))
+    return Feet(curves, best[0], x[best], offsets[best])
+
+
+def nearest(curve: Curve, points: Floats) -> Floats:
+    """The x of the foot of the perpendicular from each point."""
+    grid = curve.grid(96)
+    index = KDTree(curve.plane(grid)).query(points)[1]
+    x, low, high = (grid[np.clip(index + step, 0, len(grid) - 1)] for step in (0, -1, 1))
+    for _ in range(4):
+        tangent = curve.plane(x, 1)
+        step = np.sum((points - curve.plane(x)) * tangent, axis=1) / np.sum(tangent**2, axis=1)
+        x = np.clip(x + step, low, high)
+    return np.asarray(x)

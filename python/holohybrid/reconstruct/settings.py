@@ -1,0 +1,52 @@
+"""The choices that shape a reconstruction, checked once."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from holohybrid.errors import InputError
+
+Delta = float | Literal["fit"] | None
+
+_CHOICES = {
+    "method": ("pinn", "shoot"),
+    "preset": ("fast", "paper"),
+    "device": ("auto", "cpu", "cuda"),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """See `holohybrid.inverse`."""
+
+    method: str = "pinn"
+    refine: bool = True
+    preset: str = "fast"
+    epochs: int | None = None
+    localize: bool = True
+    delta: Delta = None
+    free_uv: bool = False
+    device: str = "auto"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, allowed in _CHOICES.items():
+            if (value := getattr(self, name)) not in allowed:
+                raise InputError(f"the {name} must be {' or '.join(allowed)}, not {value!r}")
+        if self.epochs is not None and self.epochs < 1:
+            raise InputError(f"the number of epochs must be at least 1, not {self.epochs}")
+        if not 0 <= self.seed < 2**63:
+            raise InputError(f"the seed must lie between 0 and 2^63 - 1, not at {self.seed}")
+        if self.delta not in (None, "fit") and (
+            isinstance(self.delta, str) or not 2 < (self.delta or 0) < 4
+        ):
+            raise InputError(f"Delta must be 'fit' or lie between 2 and 4, not {self.delta!r}")
+        if self.preset == "paper" and self.delta not in (None, 3):
+            raise InputError("the paper preset is for Delta = 3 only")
+        for_network = (self.refine, self.preset, self.epochs, self.localize)
+        if self.method == "shoot" and (
+            for_network != (True, "fast", None, True) or self.device == "cuda"
+        ):
+            raise InputError(
+                "--method shoot has no network, so it takes none of --no-refine, --preset paper, "
+                "--epochs, --no-localize and --device cuda"
+            )
