@@ -136,11 +136,8 @@ def test_a_curve_matches_the_builtin_engine(julia):
 @pytest.mark.parametrize(("V", "phi_H"), [(family(1), 1.5), (formula(GUBSER_NELLORE), 8)])
 def test_profiles_match_the_builtin_engine(julia, V, phi_H):
     ours, theirs = julia.profile(V, phi_H), builtin.profile(V, phi_H)
-    np.testing.assert_allclose([ours.Sigma, ours.phi], [theirs.Sigma, theirs.phi], rtol=1e-9)
-    # A vanishes at the horizon, where the built-in engine holds A/Sigma² to an absolute error.
-    np.testing.assert_allclose(
-        ours.A / ours.Sigma**2, theirs.A / theirs.Sigma**2, rtol=1e-9, atol=1e-9
-    )
+    for name in ("u", "A", "Sigma", "phi"):
+        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), 1e-8, atol=1e-10)
     with pytest.raises(InputError, match="no profile at phi_H = 99: phi_H lies outside"):
         julia.profile(V, 99)
 
@@ -189,6 +186,14 @@ def test_25_digits_against_an_independent_integration(julia):
             assert float(columns["error"][0]) <= 1e-25
             for name, value in zip("TS", exact, strict=True):
                 assert Decimal(columns[name][0]) == Decimal(f"{value:.24e}")
+
+
+def test_25_digits_without_a_minimum(julia):
+    known = table("gubser_nellore.csv")[::13]
+    columns = reference_table(formula(GUBSER_NELLORE), known["phi_H"])
+    assert max(map(float, columns["error"])) <= 1e-25
+    for name in "TS":
+        np.testing.assert_allclose(np.array(columns[name], float), known[name], rtol=1e-14)
 
 
 def test_a_formula_that_is_not_exact_enough_is_refused(julia):

@@ -11,9 +11,10 @@
     V = Piecewise{Float64}(phi -> -3cosh(phi); phi_max = 2)
     pieces = (V.breaks, V.centres, vec(V.coefficients), [V.phi_min], [0.0], [1.0])
     request(last) = Bridge.bytes(reduce(vcat, [length(x); x] for x in (pieces..., last)))
-    Bridge.answer("branes", request([1e-10]))
-    Bridge.answer("profile", request([0.0, 0.5, 1.0]))
+    accepted(name, request) = iszero(Bridge.answer(name, request)[1]) || error("$name is refused")
+    accepted("branes", request([1e-10]))
+    accepted("profile", request([0.0, 0.5, 1.0]))
     for model in ("family 1 10", "formula 3 negative phi cosh multiply")
-        Bridge.answer("reference", Vector{UInt8}("8 2\n$model\n1.2"))
+        accepted("reference", Vector{UInt8}("8 2\n$model\n1.2"))
     end
 end

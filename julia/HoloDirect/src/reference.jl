@@ -59,7 +59,7 @@ function compare(V::Piecewise{T}, values, are_gaps::Bool, tolerance::Float64) wh
     return map(solve(tolerance / REFINEMENT), fetch(rough)::Curve{T}) do fine, coarse
         difference = max(abs(fine.log_T - coarse.log_T), abs(fine.log_S - coarse.log_S))
         rounding = 100 * eps(T) * (1 + abs(fine.log_T) + abs(fine.log_S))
-        error = fine.outcome == coarse.outcome ? difference + rounding : T(Inf)
+        error = fine.outcome == coarse.outcome ? BigFloat(difference + rounding) : BigFloat(Inf)
         Brane{BigFloat}(fine.phi_H, fine.log_T, fine.log_S, fine.outcome, NaN, NaN, error)
     end
 end

@@ -51,7 +51,10 @@ def profile(potential: Potential, phi_H: float, u: ArrayLike | None = None) -> P
     outcome, _, log_S, rows = kernel.shoot(_pieces(potential), origin, y_H, TOLERANCE, trace)
     if outcome != Outcome.OK:
         raise InputError(f"no profile at phi_H = {phi_H:g}: {Outcome(outcome).message}")
-    trace = np.vstack([[0, phi_H, 0, 0], trace[:rows]])
+    # The first steps grow fivefold, and a spline through them would magnify their rounding.
+    steps = np.diff(trace[:rows, 0])
+    settled = 1 + int(np.argmax(steps[1:] < 1.5 * steps[:-1]))
+    trace = np.vstack([[0, phi_H, 0, 0], trace[settled:rows]])
     a, I = trace[:, 0], trace[:, 3]
     log_Sigma_H = (log_S - np.log(np.pi)) / 3
 

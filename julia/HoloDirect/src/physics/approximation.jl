@@ -50,7 +50,8 @@ function expand(f::Sampled, centre, radius; margin = MARGIN)
     all(value -> abs(value) < LARGEST, values) || return nothing
     series, terms = f.to_series * values, size(f.to_powers, 1)
     size_of_V = 3 + maximum(abs, values) + abs(series[2]) * centre / radius
-    allowed = max(f.accuracy * radius^2, f.noise) * size_of_V  # radius²: V'' must be as good
+    # V'' must be as good as V, and each derivative multiplies the error by about terms/radius.
+    allowed = max(f.accuracy * (radius / terms)^2, f.noise) * size_of_V
     maximum(abs, series[terms+1:end]) < allowed || return nothing
     return (f.to_powers * series[1:terms]) ./ radius .^ (0:terms-1)
 end
@@ -92,7 +93,7 @@ function cover!(enough, pieces, f, stop)
         c === nothing && break
         push!(pieces, Piece(finish(width), (start + finish(width)) / 2, c))
         enough(start, pieces[end]) && break
-        width = min(2width, WIDEST)
+        width = min(2width, f isa Sampled ? WIDEST : max(WIDEST, start / 4))
     end
     return pieces
 end

@@ -30,7 +30,7 @@ struct Piecewise{T<:AbstractFloat}
             "V(0) = -3, V'(0) = 0 and -4 < V''(0) < 0",
         )
         require(
-            phi_min == Inf || (phi_min > 0 && phi_min in centres),
+            !isfinite(phi_min) || (phi_min > 0 && phi_min in centres),
             "a piece that is centred on phi_min",
         )
         return new{T}(breaks, centres, c, T(phi_min), T(remainder))
