@@ -8,13 +8,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import holohybrid
-from holohybrid.errors import InputError
+from holohybrid.errors import InputError, SolverError
 
 HOME_VARIABLE = "HOLOHYBRID_JULIA_HOME"
 RECORD = "holohybrid.json"
 
 
-class JuliaError(RuntimeError):
+class JuliaError(SolverError):
     """Julia could not be set up, or stopped. The message says what to do."""
 
 
