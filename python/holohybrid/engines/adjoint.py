@@ -89,7 +89,7 @@ def _to_plane(d: Floats) -> None:
 
 @_compiled
 def differentiate(
-    pieces: Pieces, origins: Floats, y_H: Floats, tolerance: float, terms: int
+    pieces: Pieces, origins: Floats, y_H: Floats, tolerance: float, terms: int, stride: float
 ) -> tuple[Floats, Floats]:
     """The two arrays of `flows.sensitivities`; zero for a horizon that gives no state."""
     d_horizon = np.zeros((len(y_H), 2))
@@ -98,7 +98,7 @@ def differentiate(
     k, d_stage = np.empty((12, 4)), np.empty((2, 12, 3))
     nu = _uv_exponent(pieces)
     for b in range(len(y_H)):
-        outcome, _, _, rows = kernel.integrate(pieces, origins[b], y_H[b], tolerance, tape, False)
+        outcome, _, _, rows = kernel.integrate(pieces, origins[b], y_H[b], tolerance, tape, stride)
         if outcome != Outcome.OK.value:
             continue
         # ln Lambda = a + ln(source)/nu. V''(0) sets nu, with dnu = 3 dc/(2 - nu) for V (1 + c phi²).

@@ -14,7 +14,9 @@ def flow(potential: Potential, phi_H: float, tolerance: float) -> tuple[dict[str
 
     (origin,), (y_H,) = horizons(potential, phi_H, None)
     tape = np.empty((kernel.MOST_STEPS, kernel.TAPED))
-    outcome, _, log_S, rows = kernel.integrate(potential.pieces, origin, y_H, tolerance, tape, True)
+    outcome, _, log_S, rows = kernel.integrate(
+        potential.pieces, origin, y_H, tolerance, tape, kernel.DENSE
+    )
     if outcome != Outcome.OK:
         raise InputError(f"no profile at phi_H = {phi_H:g}: {Outcome(outcome).message}")
     y, X, q, I, a, origins, _ = tape[:rows].T
@@ -22,14 +24,22 @@ def flow(potential: Potential, phi_H: float, tolerance: float) -> tuple[dict[str
 
 
 def sensitivities(
-    potential: Potential, phi_H: Floats, gap: Floats | None, tolerance: float, terms: int
+    potential: Potential,
+    phi_H: Floats,
+    gap: Floats | None,
+    tolerance: float,
+    terms: int,
+    by_delta: bool = False,
 ) -> tuple[Floats, Floats]:
     """How each brane moves in the plane (ln T, ln(S/T³)), with its horizon and with V.
 
     The first array is the derivative by phi_H, (branes, 2). The second, (branes, 2, pieces, terms),
-    is that by each Taylor coefficient of ln(-V) on each piece.
+    is that by each Taylor coefficient of ln(-V) on each piece. That by V''(0) is accurate
+    only with `by_delta`: the long steps near the boundary are exact for the present Delta alone.
     """
     from holohybrid.engines.adjoint import differentiate
+    from holohybrid.engines.kernel import LONGEST
 
     origins, y_H = horizons(potential, phi_H, gap)
-    return differentiate(potential.pieces, origins, y_H, tolerance, terms)  # type: ignore[no-any-return]
+    stride = LONGEST / 4 if by_delta else LONGEST
+    return differentiate(potential.pieces, origins, y_H, tolerance, terms, stride)  # type: ignore[no-any-return]

@@ -21,7 +21,7 @@ from holohybrid.engines.branes import Outcome
 
 MOST_STEPS = 200_000
 TAPED = 7  # columns
-DENSE_STEP = 0.02
+LONGEST, DENSE = 1.4, 0.02  # steps in a: stable for e^(-4a), and short enough to interpolate
 
 State = tuple[float, float, float, float]
 Pieces = tuple[Floats, Floats, Floats]  # breaks, centres, coefficients
@@ -117,7 +117,7 @@ def shoot(
     pieces: Pieces, origin: float, y_H: float, tolerance: float, trace: Floats
 ) -> tuple[int, float, float, int]:
     tape = np.empty((len(trace), TAPED))
-    outcome, log_T, log_S, rows = integrate(pieces, origin, y_H, tolerance, tape, True)
+    outcome, log_T, log_S, rows = integrate(pieces, origin, y_H, tolerance, tape, DENSE)
     for i in range(rows):
         trace[i] = tape[i, 4], tape[i, 5] + tape[i, 0], tape[i, 2], tape[i, 3]
     return outcome, log_T, log_S, rows
@@ -125,12 +125,12 @@ def shoot(
 
 @_compiled
 def integrate(
-    pieces: Pieces, origin: float, y_H: float, tolerance: float, tape: Floats, dense: bool
+    pieces: Pieces, origin: float, y_H: float, tolerance: float, tape: Floats, stride: float
 ) -> tuple[int, float, float, int]:
     """The outcome, ln T and ln S for the horizon phi_H = origin + y_H, and the rows taped.
 
     If `tape` has rows, (y, X, q, I, a, origin, h) is written to it at the start of each step, and
-    at the end. `dense` keeps the steps short enough to interpolate.
+    at the end. No step in a is longer than `stride`.
     """
     breaks, _, c = pieces
     if not 0 <= origin + y_H <= breaks[-1]:
@@ -143,7 +143,7 @@ def integrate(
     a, state = _leave_horizon(V_H, dV, _curvature(pieces, piece, origin, y_H), y_H)
 
     mass_squared, nu = 2 * c[0, 2], _uv_exponent(pieces)
-    longest = -math.expm1(-nu * (DENSE_STEP if dense else 1.4))  # 1.4: stability of e^(-4a)
+    longest = -math.expm1(-nu * stride)
     h = nu * a
     k = np.empty((12, 4))
     fastest, rows = 0.0, 0
@@ -165,7 +165,7 @@ def integrate(
         if (
             abs(1 - q) < 100 * tolerance
             and nonlinearity < max(tolerance * nu * nu, 2e-15)
-            and (not dense or phi < 1e-10**nu)
+            and (stride > DENSE or phi < 1e-10**nu)
         ):
             source = ((4 - nu) * phi + X) / (4 - 2 * nu)  # (Lambda e^-a)^nu, without the vev
             if source <= 0:
@@ -205,6 +205,6 @@ def shoot_many(
     no_tape = np.empty((0, TAPED))
     for i in range(len(y_H)):
         outcome[i], log_T[i], log_S[i], _ = integrate(
-            pieces, origins[i], y_H[i], tolerance, no_tape, False
+            pieces, origins[i], y_H[i], tolerance, no_tape, LONGEST
         )
     return outcome, log_T, log_S

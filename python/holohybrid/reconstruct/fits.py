@@ -19,8 +19,9 @@ from holohybrid.thermo.data import EquationOfState
 if TYPE_CHECKING:
     from holohybrid.reconstruct.pinn.trained import Trained
 
-DETERMINED = 1e-3  # V counts as determined where `MARGIN` standard errors stay below this share
-MARGIN = 5
+DETERMINED = 1e-3  # V counts as determined where a margin of standard errors stays below this share
+# Without noise, what is left comes from the spline and is not random, so the margin is wider.
+NOISY, MARGIN_IF_NOISY, MARGIN_IF_CLEAN = 3e-7, 3, 30
 GROSS = 1e-4  # outliers this far off, three in a row, leave V undetermined between them
 
 
@@ -52,7 +53,9 @@ class Fit:
         """Where the data do not fix V to 0.1%. The network alone cannot tell."""
         if self.shot is None or (check := self.validation) is None:
             return np.zeros(len(phi), dtype=bool)
-        unknown = MARGIN * self.shot.relative_error(phi) > DETERMINED
+        noisy = self.shot.first_branch.posterior.noise > NOISY
+        margin = MARGIN_IF_NOISY if noisy else MARGIN_IF_CLEAN
+        unknown = margin * self.shot.relative_error(phi) > DETERMINED
         if check.branch.max() > 1:  # no horizon lies next, and the rest may slide along phi
             unknown |= phi > (check.potential.phi_min or 0)
         order = np.argsort(check.phi_H)

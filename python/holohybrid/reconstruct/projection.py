@@ -10,6 +10,9 @@ from holohybrid.arrays import Flags, Floats, Integers
 from holohybrid.engines.branes import Engine
 from holohybrid.potentials.piecewise import Potential
 from holohybrid.thermo.curve import Curve, trace
+from holohybrid.thermo.estimates import scatter
+
+WRONG_WAY = 0.3  # the distance that a foot is worth if the curve runs the other way there
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +52,44 @@ def curve_over(potential: Potential, log_T: Floats, engine: Engine, tolerance: f
     return trace(potential, further, engine, tolerance) if further else curve
 
 
+def with_headings(points: Floats) -> Floats:
+    """Ordered points, each followed by the curve's direction there, or zeros where that is unclear.
+
+    The two sides of a hairpin may be closer to each other than a trial curve is to either, and
+    only their directions tell them apart.
+    """
+    chords = np.diff(points, axis=0)
+    lengths = np.hypot(*chords.T)[:, None]
+    directions = np.where(lengths > 5 * scatter(points)[1:, None], chords / (lengths + 1e-300), 0)
+    before, after = (
+        np.vstack([directions[:1], directions]),
+        np.vstack([directions, directions[-1:]]),
+    )
+    steady = np.sum(before * after, axis=1, keepdims=True) > 0.7
+    return np.hstack([points, steady * (before + after) / 2])
+
+
 def project(curves: list[Curve], points: Floats) -> Feet:
+    """`points` have two columns, or four if they come `with_headings`."""
     x = np.array([nearest(curve, points) for curve in curves])
-    offsets = np.array([curve.plane(at) - points for curve, at in zip(curves, x, strict=True)])
+    offsets = np.array(
+        [curve.plane(at) - points[:, :2] for curve, at in zip(curves, x, strict=True)]
+    )
     best = np.argmin(np.linalg.norm(offsets, axis=2), axis=0), np.arange(len(points))
     return Feet(curves, best[0], x[best], offsets[best])
 
 
 def nearest(curve: Curve, points: Floats) -> Floats:
     """The x of the foot of the perpendicular from each point."""
-    grid = curve.grid(96)
-    index = KDTree(curve.plane(grid)).query(points)[1]
+    grid = curve.grid(64)
+    places, (points, headings) = curve.plane(grid), np.hsplit(points, [2])
+    index = KDTree(places).query(points)[1]
+    if headings.size:
+        tangents = curve.plane(grid, 1)
+        tangents /= np.hypot(*tangents.T)[:, None]
+        for row in np.flatnonzero(np.sum(tangents[index] * headings, axis=1) < 0):
+            against = tangents @ headings[row] < 0
+            index[row] = np.argmin(np.hypot(*(places - points[row]).T) + WRONG_WAY * against)
     x, low, high = (grid[np.clip(index + step, 0, len(grid) - 1)] for step in (0, -1, 1))
     for _ in range(4):
         tangent = curve.plane(x, 1)

@@ -23,7 +23,6 @@ class Ultraviolet:
     fit_delta: bool = False
     fit_N: bool = False
     assumed: bool = False
-    delta_error: float = np.inf  # of the first guess
 
     @classmethod
     def of(cls, data: EquationOfState, delta: Delta, free_uv: bool) -> "Ultraviolet":
@@ -35,6 +34,5 @@ class Ultraviolet:
         estimate, error = uv_delta(unit)
         if delta is None and not free_uv and abs(estimate - PAPER_DELTA) < 10 * error + 1e-3:
             return replace(uv, assumed=True)
-        return replace(
-            uv, delta=estimate if error < 0.3 else PAPER_DELTA, fit_delta=True, delta_error=error
-        )
+        guess = estimate if error < 0.3 else PAPER_DELTA
+        return replace(uv, delta=guess, fit_delta=True)

@@ -22,7 +22,7 @@ from holohybrid.potentials.piecewise import Potential
 DEGREE = 15
 TOLERANCE = 2e-12
 FINEST_BRANE = 1e-12
-MOST_PANELS = 600
+MOST_PANELS = {True: 600, False: 80}  # for an accurate curve, and for a rough one
 HOTTEST = -8.0
 
 
@@ -181,7 +181,7 @@ def _resolve(
         allowed *= 1 + np.abs(values).max(axis=(0, 2)) / 10
         if sampler.coordinate.low:  # near its lowest horizon, a later branch magnifies that noise
             allowed *= 1 + 10 * np.exp(-left)
-        done = (tail < allowed) | (len(lefts) + 2 * len(left) > MOST_PANELS)
+        done = (tail < allowed) | (len(lefts) + 2 * len(left) > MOST_PANELS[tolerance < 1e-8])
         scale = (2 / width[done, None]) ** np.arange(DEGREE + 1)
         powers.append(series[:, done] @ chebyshev_to_powers(DEGREE, -1).T * scale)
         lefts += list(left[done])

@@ -1,6 +1,8 @@
 """What an equation of state says about its theory before any fit: rough scales, and Delta."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import median_filter
 from scipy.optimize import minimize_scalar
 from scipy.special import gammaln
 
@@ -66,12 +68,14 @@ def uv_delta(data: EquationOfState) -> tuple[float, float]:
 
     families = [
         [fit(reach, order + more) for more in range(3)]
-        for reach, order in ((0.1, 4), (0.2, 4), (0.2, 2), (0.4, 1))
+        for reach, order in ((0.1, 4), (0.2, 4), (0.2, 2), (0.4, 1), (0.1, 1))
     ]
-    steadiest = min(families, key=np.ptp)
-    estimate = float(np.median(steadiest))
-    unseen = w[0] > 0.2 or not DELTA_RANGE[0] + 0.005 < estimate < DELTA_RANGE[1] - 0.005
-    return estimate, np.inf if unseen else float(np.ptp(steadiest))
+    low, high = DELTA_RANGE
+    inside = [fits for fits in families if low + 0.005 < min(fits) and max(fits) < high - 0.005]
+    if w[0] > 0.2 or not inside:
+        return (low + high) / 2, np.inf
+    steadiest = min(inside, key=np.ptp)
+    return float(np.median(steadiest)), float(np.ptp(steadiest))
 
 
 def uv_log_N(data: EquationOfState) -> float:
@@ -97,3 +101,20 @@ def first_branch(data: EquationOfState) -> Flags:
         if np.ptp(plateau) > 1 and len(plateau) <= i and FEWEST_ROWS <= i + 1 <= len(data) - 4:
             return np.asarray(data.freedom >= freedom[i])
     return np.ones(len(data), dtype=bool)
+
+
+def scatter(points: Floats) -> Floats:
+    """How far rows typically lie from a smooth curve through their neighbours, row by row.
+
+    `points` are in order along the curve. Where they are sparse, this overstates their noise.
+    """
+    reach = 3
+    if len(points) <= 2 * reach:
+        return np.zeros(len(points))
+    length = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T) + 1e-12))
+    nodes = sliding_window_view(length, 2 * reach + 1)
+    gaps = (nodes[:, :, None] - nodes[:, None]) / np.ptp(nodes, axis=1)[:, None, None]
+    weights = 1 / np.prod(gaps + np.eye(2 * reach + 1), axis=2)  # of the highest divided difference
+    weights /= np.linalg.norm(weights, axis=1, keepdims=True)
+    misses = np.einsum("rk,rck->rc", weights, sliding_window_view(points, 2 * reach + 1, axis=0))
+    return np.asarray(3 * median_filter(np.pad(np.hypot(*misses.T), reach, "reflect"), 11))

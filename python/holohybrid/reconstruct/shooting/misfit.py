@@ -65,8 +65,9 @@ class Misfit:
     @classmethod
     def of(cls, theory: Theory, points: Floats, curves: list[Curve], tolerance: float) -> "Misfit":
         """Below the tolerance of the curves, the brane at each foot is solved for afresh."""
-        points = points - [0, theory.log_N]
-        feet = project(curves, points)
+        points = points.copy()
+        points[:, 1] -= theory.log_N
+        feet, points = project(curves, points), points[:, :2]
         normals, offsets = np.empty_like(points), feet.offsets.copy()
         for curve, here in feet.by_curve():
             normals[here] = _normal(curve.plane(feet.x[here], 1))
@@ -76,6 +77,11 @@ class Misfit:
                 offsets[here] = np.where(np.isnan(exact), offsets[here], exact)
         return cls(theory, feet, normals, np.sum(normals * offsets, axis=1))
 
+    @property
+    def tangents(self) -> Floats:
+        """Unit vectors along the curve, toward the IR."""
+        return np.asarray(self.normals[:, ::-1] * [-1, 1])
+
     def jacobian(self, tolerance: float) -> Floats:
         """The derivatives of the residuals by the free parameters. A foot may slide freely."""
         spline = self.theory.spline
@@ -83,7 +89,9 @@ class Misfit:
         for curve, here in self.feet.by_curve():
             x = np.minimum(self.feet.x[here], DEEPEST_X)
             phi_H, gap = curve.coordinate.phi_H(x), curve.coordinate.gap(x)
-            tangents, by_V = flows.sensitivities(curve.potential, phi_H, gap, tolerance, TERMS)
+            tangents, by_V = flows.sensitivities(
+                curve.potential, phi_H, gap, tolerance, TERMS, self.theory.fit_delta
+            )
             across = np.einsum("ro,ropt->rpt", _normal(tangents), by_V)
             J[here, :-1] = spline.pull_back(across, curve.potential.centres)
         J[:, -1] = self.normals[:, 1]

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from holohybrid.arrays import Floats
-from holohybrid.reconstruct.shooting.descent import FINEST, Descent, Target
+from holohybrid.reconstruct.shooting.descent import Descent
 from holohybrid.reconstruct.shooting.misfit import Misfit
-from holohybrid.reconstruct.shooting.smoothing import LinearFit, Posterior
+from holohybrid.reconstruct.shooting.smoothing import Posterior
+from holohybrid.reconstruct.shooting.target import Guide, Target, holding
 
-ORDERS = (4, 6, 8, 10, 12)
-MOST_STEPS = 30
+ORDERS = (4, 8, 12)
+MOST_STEPS = 25
 MARGIN = 0.1  # how far V extends past the last horizon
 CAUCHY = 3.0  # a row this many times the typical residual away has half its weight squared
 DECISIVE = 40.0  # the gain in 2 ln(evidence) that overrules an assumed Delta
@@ -18,51 +19,44 @@ DECISIVE = 40.0  # the gain in 2 ln(evidence) that overrules an assumed Delta
 
 @dataclass(frozen=True, eq=False)
 class Polished:
+    target: Target
     misfit: Misfit
     posterior: Posterior
-    weights: Floats
+
+    def error(self, by_coefficients: Floats) -> Floats:
+        """The standard errors of linear functions of the spline's coefficients."""
+        gradients = by_coefficients @ self.misfit.theory.directions[:-1]
+        return self.posterior.noise * self.posterior.spread(gradients)
+
+    def anchor(self, noise: float, end: float) -> Guide:
+        """A guide that keeps what was found up to `end`, while later rows fit only to `noise`."""
+        spline = self.misfit.theory.spline
+        phi = np.linspace(0, end, 14)[1:]
+        basis = spline.basis(phi)
+        looseness = np.maximum(10 * self.error(basis), 0.1 * noise)
+        return holding(phi, basis @ spline.coefficients, noise / looseness)
 
 
-def polish(
-    descent: Descent,
-    points: Floats,
-    weights: Floats | None = None,
-    delta: tuple[float, float] | None = None,
-) -> Polished:
-    """With `weights` to start from, rows that lie far off lose theirs.
-
-    `delta` is an estimate of Delta and its error, to steady a fit in which Delta is free.
-    """
-    robust, orders = weights is not None, ORDERS
-    target = Target(points, np.ones(len(points)) if weights is None else weights)
-    slow = 0
-    for steps in range(MOST_STEPS):
-        end = descent.misfit(points).feet.phi_H.max() if steps == 0 else misfit.feet.phi_H.max()
-        if not 0.5 * MARGIN < descent.theory.spline.end - end < 3 * MARGIN:
-            descent.resize(end + (1.5 if descent.theory.spline.end > end + 0.01 else 2.5) * MARGIN)
+def polish(descent: Descent, target: Target, robust: bool = False) -> Polished:
+    """If `robust`, rows that lie far off lose their weight."""
+    misfit, slow = descent.misfit(target.points), 0
+    for steps in range(MOST_STEPS + 1):
+        end = misfit.feet.phi_H.max()
+        if not 0.5 * MARGIN < (spare := descent.theory.spline.end - end) < 3 * MARGIN:
+            descent.resize(end + (1.5 if spare > 0.01 else 2.5) * MARGIN)
         misfit = descent.sharpened(target)
         J = descent.jacobian(misfit)
-        if delta is not None:
-            value, error = delta
-            weight = max(descent.noise, FINEST) / (error * (value - 2) / 3)
-            rows = weight * descent.theory.spline.uv_conditions[2:]
-            target = replace(target, guide=(rows, np.array([weight * value * (4 - value) / 6])))
-        posterior = target.linearize(misfit, J).best(orders)
+        posterior = target.linearize(misfit, J).best(ORDERS)
         for _ in range(3 * robust):
             target = replace(target, weights=_reweigh(posterior, J, misfit, target.weights))
             posterior = target.linearize(misfit, J).best((posterior.prior.order,))
-        orders = tuple(n for n in ORDERS if abs(n - posterior.prior.order) <= 2)
-        if steps == MOST_STEPS - 1 or slow == 2 or (steps and _is_exact(target, misfit, posterior)):
+        exact = target.size(misfit) < 3 * target.floor and np.abs(posterior.step).max() < 1e-5
+        if steps == MOST_STEPS or slow == 2 or (steps and exact):
             break
-        left = descent.step(target, misfit, posterior)
-        if left == 1:
+        if (left := descent.step(target, misfit, posterior)) == 1:
             break
-        slow = slow + 1 if left > 0.9 else 0
-    return Polished(misfit, posterior, target.weights)
-
-
-def _is_exact(target: Target, misfit: Misfit, posterior: Posterior) -> bool:
-    return target.size(misfit) < 3 * FINEST and np.abs(posterior.step).max() < 1e-5
+        slow = slow + 1 if left > 0.8 else 0
+    return Polished(target, misfit, posterior)
 
 
 def _reweigh(posterior: Posterior, J: Floats, misfit: Misfit, weights: Floats) -> Floats:
@@ -73,9 +67,9 @@ def _reweigh(posterior: Posterior, J: Floats, misfit: Misfit, weights: Floats) -
     return np.asarray(1 / np.hypot(1, residuals / (CAUCHY * scale)))
 
 
-def contradicts_delta(descent: Descent, points: Floats, polished: Polished) -> bool:
+def contradicts_delta(descent: Descent, polished: Polished) -> bool:
     """Whether the rows are decisively likelier with Delta free."""
     misfit = replace(polished.misfit, theory=replace(polished.misfit.theory, fit_delta=True))
-    fit: LinearFit = Target(points, polished.weights).linearize(misfit, descent.jacobian(misfit))
+    free = polished.target.linearize(misfit, descent.jacobian(misfit)).best(ORDERS)
     range_of_delta = 2 * np.log(misfit.theory.spline.spacing**2)
-    return fit.best(ORDERS).surprise + range_of_delta < polished.posterior.surprise - DECISIVE
+    return bool(free.surprise + range_of_delta < polished.posterior.surprise - DECISIVE)

@@ -43,16 +43,22 @@ class LinearFit:
     rows: float  # their effective number
     floor: float  # the least noise to believe
     first_horizon: float
+    known_noise: bool = False  # whether it is also the most
 
     @cached_property
     def triangle(self) -> Floats:
         return triangle(np.column_stack([self.J, self.r]))
 
-    def near(self, prior: Prior, factor: float = 3.0) -> "Posterior":
+    @property
+    def unseen(self) -> int:
+        """How many differences reach below the first horizon."""
+        return int(self.first_horizon / self.theory.spline.spacing) + 3
+
+    def near(self, prior: Prior, weakest: float = WEAKEST) -> "Posterior":
         """The likeliest strength that can be reached from this prior's."""
         best = Posterior(self, prior)
-        for step in (1 / factor, factor):
-            while WEAKEST < (strength := best.prior.strength * step) < STRONGEST:
+        for step in (1 / 3, 3):
+            while weakest < (strength := best.prior.strength * step) < STRONGEST:
                 trial = Posterior(self, replace(prior, strength=strength))
                 if trial.surprise > best.surprise - 0.05:
                     break
@@ -65,7 +71,7 @@ class LinearFit:
         for order in orders:
             coarse = [Posterior(self, Prior(order, s)) for s in np.logspace(-9, 5, 8)]
             posterior = self.near(min(coarse, key=lambda p: p.surprise).prior)
-            found.append(posterior.adapted(4))
+            found.append(posterior.adapted(rounds=4))
         return min(found, key=lambda p: p.surprise)
 
 
@@ -79,7 +85,8 @@ class Posterior:
         factor = triangle(np.vstack([fit.triangle, self._penalty, np.zeros(columns)]))
         self.R, self._projected = factor[:-1, :-1], factor[:-1, -1]
         freedom = max(fit.rows + differences - len(self.R), 1)
-        self.noise = float(max(abs(factor[-1, -1]) / freedom**0.5, fit.floor))
+        estimate = 0 if fit.known_noise else abs(factor[-1, -1]) / freedom**0.5
+        self.noise = float(max(estimate, fit.floor))
         # The polynomials that the prior leaves free have Taylor coefficients of order 1.
         ranges = [factorial(k) * fit.theory.spline.spacing**k for k in range(3, prior.order)]
         self.surprise = float(  # -2 ln(evidence)
@@ -108,8 +115,7 @@ class Posterior:
         pool = np.exp(-np.abs(index - index[:, None]) / NEIGHBOURHOOD)
         # Below the first horizon V inherits its smoothness. Left to choose, the fit would roughen V
         # there, and pay for it by sliding the rest of V along phi.
-        unseen = int(self.fit.first_horizon / self.fit.theory.spline.spacing) + 3
-        pool[:, : min(unseen, len(index) // 2)] = 0
+        pool[:, : min(self.fit.unseen, len(index) // 2)] = 0
         shape = self.noise / np.sqrt(pool @ differences**2 / (pool @ determined) + 1e-30)
         strength = float(np.median(shape))
         better = Posterior(self.fit, Prior(self.prior.order, strength, shape / strength))

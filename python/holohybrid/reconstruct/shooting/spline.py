@@ -72,10 +72,13 @@ class Spline:
         knots = self.spacing * np.arange(1 - TERMS, self.pieces + TERMS)
         return np.asarray(BSpline.design_matrix(phi, knots, TERMS - 1, extrapolate=True).toarray())
 
-    def __call__(self, phi: Floats) -> Floats:
-        """V, continued smoothly past the end."""
+    def g(self, phi: Floats) -> Floats:
+        """ln(-V/3), continued smoothly past the end."""
         longer = self.resized(max(self.end, phi.max()))
-        return np.asarray(-3 * np.exp(longer.basis(phi) @ longer.coefficients))
+        return np.asarray(longer.basis(phi) @ longer.coefficients)
+
+    def __call__(self, phi: Floats) -> Floats:
+        return np.asarray(-3 * np.exp(self.g(phi)))
 
     def resized(self, end: float) -> "Spline":
         """Cut short, or continued along a parabola until that grows steep."""
@@ -103,6 +106,7 @@ class Spline:
 
     def pull_back(self, by_taylor: Floats, centres: Floats) -> Floats:
         """From derivatives by g's Taylor coefficients, (rows, pieces, TERMS), to those by ours."""
+        by_taylor[:, 0, :2] = 0  # g(0) and g'(0) never move, and their huge derivatives would leak
         offsets = centres - self.spacing * np.arange(self.pieces)
         by_window = by_taylor.transpose(1, 0, 2) @ shifted(self._local, offsets[:, None]).mT
         result = np.zeros((len(self.coefficients), len(by_taylor)))
