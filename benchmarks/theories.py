@@ -31,8 +31,8 @@ def random_theory(seed: int) -> Theory:
     """Delta from 2.3 to 3.9, odd terms, a bump of up to 10% that is at least 0.15 wide (FWHM), and
     either a minimum of depth 4 to 60 or none. It has 100 to 3,000 rows from phi_H = 0.1.
 
-    Draws are repeated until every horizon gives a state, and, for odd seeds, until the transition is
-    of first order.
+    Draws are repeated until every horizon gives a state, and, for odd seeds, until the transition
+    is of first order.
     """
     rng = np.random.default_rng(seed)
     while True:

@@ -3,14 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from holohybrid.errors import InputError
+from holohybrid.errors import InputError, SolverError
 
 if TYPE_CHECKING:
     from holohybrid.jobs.direct import direct
+    from holohybrid.jobs.doctor import doctor
     from holohybrid.jobs.inverse import inverse
+    from holohybrid.jobs.validate import validate
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "direct", "inverse"]
+__all__ = ["InputError", "SolverError", "direct", "doctor", "inverse", "validate"]
 
 
 def __getattr__(name: str) -> Any:

@@ -53,13 +53,18 @@ def direct(
     points: Annotated[
         int | None, typer.Option(help="How many well-spread horizons. [default: 400]")
     ] = None,
+    digits: Annotated[
+        int | None, typer.Option(help="Also write reference.csv to this many digits, with Julia.")
+    ] = None,
     engine: Engine = "auto",
     out: Out = None,
 ) -> None:
     """Compute the thermodynamics of a potential."""
-    _check(out)
-    horizons = None if phi_h is None else [_number(text, "--phi-h") for text in phi_h.split(",")]
-    result = holohybrid.direct(" ".join(model), phi_H=horizons, points=points, engine=engine)
+    _prepare(engine, out)
+    horizons = None if phi_h is None else phi_h.strip(", ").split(",")
+    result = holohybrid.direct(
+        " ".join(model), phi_H=horizons, points=points, digits=digits, engine=engine
+    )
     _finish(result, "direct", out, succeeded=not result.failed)
 
 
@@ -89,7 +94,7 @@ def inverse(
     out: Out = None,
 ) -> None:
     """Recover V(phi) from an equation of state."""
-    _check(out)
+    _prepare(engine, out)
     with _progress_bars() as progress:
         result = holohybrid.inverse(
             " ".join(source),
@@ -109,6 +114,29 @@ def inverse(
     _finish(result, "inverse", out, succeeded=result.converged)
 
 
+@app.command()
+def validate(run: Annotated[Path, typer.Argument(metavar="RUN")], engine: Engine = "auto") -> None:
+    """Check a finished inverse run against its input again, for instance with Julia."""
+    result = holohybrid.validate(run, engine=engine)
+    print(result)
+    raise typer.Exit(0 if result.converged else 1)
+
+
+@app.command()
+def setup_julia() -> None:
+    """Install and precompile the Julia engine, once. This needs a network."""
+    from holohybrid.engines.julia.setup import set_up
+
+    print("Ready:", set_up(lambda line: print(line, file=sys.stderr, flush=True)).detail)
+
+
+@app.command()
+def doctor() -> None:
+    """Say what is ready: GPU, Julia, threads."""
+    for name, state in holohybrid.doctor().items():
+        print(f"{name:<16}{state}")
+
+
 def _number(text: str, option: str) -> float:
     try:
         return float(text)
@@ -116,10 +144,14 @@ def _number(text: str, option: str) -> float:
         raise InputError(f"{option} has {text!r}, which is not a number") from None
 
 
-def _check(out: Path | None) -> None:
+def _prepare(engine: str, out: Path | None) -> None:
+    """Refuse a bad folder before any work, and let Julia load while Python imports the rest."""
+    from holohybrid import engines
     from holohybrid.files import runs
 
     runs.check_free(out or runs.PARENT / "new" / "folder")
+    if engines.choose(engine).NAME == "julia":
+        import holohybrid.plots.reports  # noqa: F401
 
 
 def _finish(result: "Result", command: str, out: Path | None, succeeded: bool) -> None:

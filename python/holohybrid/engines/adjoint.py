@@ -46,7 +46,7 @@ def _reverse_step(
     d_stage: Floats,
     d_V: Floats,
 ) -> int:
-    """Pull `d_state` from the end of a taped step to its start, and add that step's share to d_V."""
+    """Pull `d_state` from the end of a taped step to its start; add that step's share to d_V."""
     state, origin, h, nu = (row[0], row[1], row[2], row[3]), row[5], row[6], _uv_exponent(pieces)
     V, dV, piece = _potential(pieces, piece, origin, state[0])
     k[0] = _rates(V, dV, state[1], state[2])
@@ -101,7 +101,7 @@ def differentiate(
         outcome, _, _, rows = kernel.integrate(pieces, origins[b], y_H[b], tolerance, tape, stride)
         if outcome != Outcome.OK.value:
             continue
-        # ln Lambda = a + ln(source)/nu. V''(0) sets nu, with dnu = 3 dc/(2 - nu) for V (1 + c phi²).
+        # ln Lambda = a + ln(source)/nu, and V (1 + c phi²) changes nu by 3c/(2 - nu).
         phi, X = tape[rows - 1, 0], tape[rows - 1, 1]
         mode = (4 - nu) * phi + X
         d_state = np.zeros((2, 3))

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import make_interp_spline
 
-from holohybrid.arrays import Floats
+from holohybrid.engines import flows
 from holohybrid.engines.branes import LARGEST_LOG, Branes, Outcome, Profile, horizons, radial_points
-from holohybrid.errors import InputError
 from holohybrid.potentials.piecewise import Potential
 
 NAME = "builtin"
@@ -36,27 +35,21 @@ def branes(
     from holohybrid.engines import kernel
 
     origins, y_H = horizons(potential, phi_H, gap)
-    outcome, log_T, log_S = kernel.shoot_many(_pieces(potential), origins, y_H, tolerance)
+    outcome, log_T, log_S = kernel.shoot_many(potential.pieces, origins, y_H, tolerance)
     outcome[np.abs(log_T) + np.abs(log_S) > LARGEST_LOG] = Outcome.OUT_OF_RANGE
     return Branes(origins + y_H, log_T, log_S, outcome)
 
 
 def profile(potential: Potential, phi_H: float, u: ArrayLike | None = None) -> Profile:
     """The fields of one brane at the points `u`; by default, 101 even ones."""
-    from holohybrid.engines import kernel
-
     u = radial_points(u)
-    (origin,), (y_H,) = horizons(potential, phi_H, None)
-    trace = np.empty((kernel.MOST_STEPS, 4))
-    outcome, _, log_S, rows = kernel.shoot(_pieces(potential), origin, y_H, TOLERANCE, trace)
-    if outcome != Outcome.OK:
-        raise InputError(f"no profile at phi_H = {phi_H:g}: {Outcome(outcome).message}")
+    flow, log_Sigma_H = flows.flow(potential, phi_H, TOLERANCE)
     # The first steps grow fivefold, and a spline through them would magnify their rounding.
-    steps = np.diff(trace[:rows, 0])
+    steps = np.diff(flow["a"])
     settled = 1 + int(np.argmax(steps[1:] < 1.5 * steps[:-1]))
-    trace = np.vstack([[0, phi_H, 0, 0], trace[settled:rows]])
+    trace = np.column_stack([flow[name] for name in ("a", "phi", "q", "I")])
+    trace = np.vstack([[0, phi_H, 0, 0], trace[settled:]])
     a, I = trace[:, 0], trace[:, 3]
-    log_Sigma_H = (log_S - np.log(np.pi)) / 3
 
     # 1/u = 1 + integral of Sigma/g da, with g = exp(2 (I_inf - I)/3)
     log_rate = a + log_Sigma_H + 2 * (I - I[-1]) / 3
@@ -74,7 +67,3 @@ def profile(potential: Potential, phi_H: float, u: ArrayLike | None = None) -> P
     Sigma = u[inside] * np.exp(at + log_Sigma_H)
     fields[:, inside] = Sigma**2 * q * np.exp(4 * (I_at - I[-1]) / 3), Sigma, phi
     return Profile(float(phi_H), u, *fields)
-
-
-def _pieces(potential: Potential) -> tuple[Floats, Floats, Floats]:
-    return potential.breaks, potential.centres, potential.coefficients

@@ -42,4 +42,4 @@ def sensitivities(
 
     origins, y_H = horizons(potential, phi_H, gap)
     stride = LONGEST / 4 if by_delta else LONGEST
-    return differentiate(potential.pieces, origins, y_H, tolerance, terms, stride)  # type: ignore[no-any-return]
+    return differentiate(potential.pieces, origins, y_H, tolerance, terms, stride)

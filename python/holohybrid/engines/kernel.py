@@ -113,17 +113,6 @@ def _stages(
 
 
 @_compiled
-def shoot(
-    pieces: Pieces, origin: float, y_H: float, tolerance: float, trace: Floats
-) -> tuple[int, float, float, int]:
-    tape = np.empty((len(trace), TAPED))
-    outcome, log_T, log_S, rows = integrate(pieces, origin, y_H, tolerance, tape, DENSE)
-    for i in range(rows):
-        trace[i] = tape[i, 4], tape[i, 5] + tape[i, 0], tape[i, 2], tape[i, 3]
-    return outcome, log_T, log_S, rows
-
-
-@_compiled
 def integrate(
     pieces: Pieces, origin: float, y_H: float, tolerance: float, tape: Floats, stride: float
 ) -> tuple[int, float, float, int]:

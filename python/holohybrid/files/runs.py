@@ -21,7 +21,7 @@ from holohybrid.potentials.piecewise import Potential
 
 FORMAT_VERSION = 1
 PARENT = Path("runs")  # of the folders that are named automatically
-POTENTIAL, WEIGHTS = "potential.toml", "weights.npz"
+POTENTIAL, WEIGHTS, INPUT, SUMMARY = "potential.toml", "weights.npz", "input.csv", "summary.json"
 
 
 def check_free(folder: str | os.PathLike[str]) -> Path:
@@ -66,7 +66,14 @@ def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
     loaded = [name for name in ("numpy", "scipy", "numba", "torch") if name in sys.modules]
     versions |= {name: sys.modules[name].__version__ for name in loaded}
     whole = {"format_version": FORMAT_VERSION, **summary, "versions": versions}
-    (folder / "summary.json").write_text(json.dumps(whole, indent=2) + "\n", encoding="utf-8")
+    (folder / SUMMARY).write_text(json.dumps(whole, indent=2) + "\n", encoding="utf-8")
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(_finished(folder / SUMMARY).read_bytes()))
+    except (json.JSONDecodeError, UnicodeError, TypeError):
+        raise InputError(f"{SUMMARY} is damaged") from None
 
 
 def write_arrays(path: Path, arrays: Mapping[str, ArrayLike]) -> None:

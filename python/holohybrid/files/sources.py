@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
@@ -81,11 +82,13 @@ def describe(source: Source) -> str:
 def _family(text: str) -> Potential:
     found = _PARAMETER.findall(text)
     try:
-        values = {f"phi_{letter.upper()}": float(number) for letter, number in found}
-    except ValueError:
+        values = {f"phi_{letter.upper()}": Decimal(number) for letter, number in found}
+    except InvalidOperation:
         values = {}
     if "phi_M" not in values or len(values) != len(found) or _PARAMETER.sub("", text):
         raise InputError(f"cannot read the model {text!r}; write it as phiM=1 or phiM=1 phiQ=12")
+    if any(value.is_nan() for value in values.values()):
+        raise InputError(f"the model {text!r} has a parameter that is not a number")
     return family(**values)
 
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from holohybrid import engines
 from holohybrid.engines.branes import Outcome, Profile
+from holohybrid.engines.julia.reference import reference_table
 from holohybrid.errors import InputError
 from holohybrid.files import runs, sources
 from holohybrid.files.tables import write_table
@@ -27,6 +28,7 @@ MOST_FAILURES_SHOWN = 5
 @dataclass(frozen=True, eq=False, repr=False)
 class DirectResult(Result):
     thermodynamics: Thermodynamics
+    reference: dict[str, list[str]] | None = None  # with `digits`: T and S as decimal text
 
     @property
     def states(self) -> States:
@@ -65,6 +67,8 @@ class DirectResult(Result):
 
     def _write_files(self, folder: Path) -> None:
         write_table(folder / "eos.csv", self.states.columns())
+        if self.reference is not None:
+            write_table(folder / "reference.csv", self.reference)
         profiles = self.profiles()
         columns = {
             name: np.ravel([np.broadcast_to(getattr(p, name), p.u.shape) for p in profiles])
@@ -92,6 +96,7 @@ def direct(
     phi_H: ArrayLike | None = None,
     gap: ArrayLike | None = None,
     points: int | None = None,
+    digits: int | None = None,
     engine: str = "auto",
     out: Folder | None = None,
 ) -> DirectResult:
@@ -99,7 +104,8 @@ def direct(
 
     `model` is "phiM=1", a formula "V=...", the path of a phi,V table or of a run, a function of
     phi, or an earlier result. The states are those at the horizons `phi_H`, or at the distances
-    `gap` below the minimum of V, or else at `points` well-spread horizons. Files are written only
+    `gap` below the minimum of V, or else at `points` well-spread horizons. `digits` adds a
+    reference table from Julia, for which `phi_H` may hold decimal strings. Files are written only
     if `out` names a folder.
     """
     given = {"phi_H": phi_H, "gap": gap, "points": points}
@@ -108,7 +114,16 @@ def direct(
     }
     if len(settings) > 1:
         raise InputError(f"give either {' or '.join(settings)}")
-    horizons = gap if phi_H is None else phi_H
+    try:
+        horizons = (
+            None
+            if phi_H is None and gap is None
+            else np.asarray(gap if phi_H is None else phi_H, dtype=float).ravel()
+        )
+    except ValueError as error:
+        raise InputError(f"a horizon is not a number: {error}") from None
+    if digits is not None and (engine == "builtin" or gap is not None):
+        raise InputError("a reference table needs the Julia engine, and takes no gap")
     if points is not None and not 2 <= points <= MOST_POINTS:
         raise InputError(f"the number of points must lie between 2 and {MOST_POINTS:,}")
     if horizons is not None and not (
@@ -117,9 +132,13 @@ def direct(
         raise InputError(f"give between 1 and {MOST_POINTS:,} horizons, each a finite number")
     if out is not None:
         runs.check_free(out)
-    potential, solver = sources.read_model(model), engines.choose(engine)
-    found = thermodynamics(potential, points or POINTS, phi_H, gap, solver)
-    result = DirectResult(sources.describe(model), settings, solver, potential, found)
+    solver, potential = engines.choose("julia" if digits else engine), sources.read_model(model)
+    by_phi_H, by_gap = (None, horizons) if phi_H is None else (horizons, None)
+    found, reference = thermodynamics(potential, points or POINTS, by_phi_H, by_gap, solver), None
+    if digits is not None:
+        exact = np.ravel(found.states.phi_H if phi_H is None else phi_H).tolist()
+        settings["digits"], reference = digits, reference_table(potential, exact, digits)
+    result = DirectResult(sources.describe(model), settings, solver, potential, found, reference)
     if out is not None:
         result.save(out)
     return result

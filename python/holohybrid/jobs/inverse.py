@@ -60,7 +60,7 @@ def inverse(
     if start_from is not None and method == "shoot":
         raise InputError("--method shoot has no network to start from a run")
     saved = None if start_from is None else runs.read_arrays(Path(start_from) / runs.WEIGHTS)
-    given, solver = sources.read_source(source), engines.choose(engine)
+    solver, given = engines.choose(engine), sources.read_source(source)
     truth, true_end = None, None
     if isinstance(given, Potential):
         states = thermodynamics(given, POINTS, engine=solver).states

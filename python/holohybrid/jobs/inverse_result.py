@@ -103,10 +103,11 @@ class InverseResult(Result):
             lines = ", ".join(f"{i}" if i == j else f"{i}-{j}" for i, j in spans)
             notes.append(f"These lines lie off the curve of the rest, and were left out: {lines}.")
         if check and check.branch.max() > 1:
+            bottom = f"{self.potential.phi_min:.4g}"
             notes.append(
-                f"No horizon lies between the false vacuum at phi = {self.potential.phi_min:.4g} and "
-                "the second branch. The data fix neither V there nor the width of that stretch, so "
-                "V beyond it may be shifted in phi, and T_c is only that of this V."
+                f"No horizon lies between the false vacuum at phi = {bottom} and the second "
+                "branch. The data fix neither V there nor the width of that stretch, so V beyond "
+                "it may be shifted in phi, and T_c is only that of this V."
             )
         if self.undetermined:
             spans_of_phi = ", ".join(f"[{low:.3g}, {high:.3g}]" for low, high in self.undetermined)
@@ -135,6 +136,7 @@ class InverseResult(Result):
             "delta_error": shot.delta_error if shot and shot.theory.fit_delta else None,
             "uv_degrees_of_freedom": self.N if self.uv.fit_N else None,
             "horizons": [check.phi_H.min(), check.phi_H.max()] if check else None,
+            "branches": int(check.branch.max()) if check else 0,
             "undetermined": self.undetermined,
             "outlier_lines": self.outlier_lines,
             "noise": check.noise if check and shot else None,
@@ -167,7 +169,7 @@ class InverseResult(Result):
         rows = {"line": self.data.lines, "T": self.data.T, "S": self.data.S}
         if (check := self.best.validation) is not None:
             rows |= {"phi_H": check.phi_H, "curve_error": check.curve_error}
-        write_table(folder / "input.csv", rows)
+        write_table(folder / runs.INPUT, rows)
         if self.network is not None:
             alone = self.fits["network"].potential
             phi = np.linspace(0, alone.phi_max, ROWS)

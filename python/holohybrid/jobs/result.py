@@ -57,6 +57,7 @@ class Result(ABC):
             "source": self.source,
             "settings": self.settings,
             "engine": self.engine.NAME,
+            "engine_versions": self.engine.describe(),
             "delta": self.delta,
             "ir_fixed_point": self.potential.ir_fixed_point,
             "transitions": [asdict(transition) for transition in self.transitions],

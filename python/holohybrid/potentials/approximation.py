@@ -151,7 +151,8 @@ def _ir_piece(V: Function, phi_min: float) -> _Piece:
             raise InputError(
                 f"V' vanishes at phi = {phi_min:.6g}, but that is no smooth minimum with V'' > 0"
             )
-        radius = piece.end - phi_min
-        phi_min -= piece.coefficients[1] / (2 * piece.coefficients[2])
-    piece.coefficients[1] = 0
-    return _Piece(float(phi_min + radius), float(phi_min), piece.coefficients)
+        radius, series = piece.end - phi_min, piece.coefficients
+        phi_min -= series[1] / (2 * series[2])
+    return _Piece(
+        float(phi_min + radius), float(phi_min), np.where(np.arange(DEGREE + 1) == 1, 0, series)
+    )

@@ -23,7 +23,7 @@ def fine_grid(potential: Potential, per_piece: int) -> Floats:
 
 
 def about_next_minimum(potential: Potential, start: float) -> Potential:
-    """The same V, with `phi_min` its first minimum past `start`, or None, and a piece centred on it."""
+    """The same V, with a piece centred on `phi_min`: its first minimum past `start`, or None."""
     phi = fine_grid(potential, 16)
     slope = potential(phi, 1)
     found = np.flatnonzero((slope[:-1] < 0) & (slope[1:] >= 0) & (phi[:-1] >= start))

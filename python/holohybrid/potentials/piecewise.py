@@ -33,8 +33,7 @@ class Potential:
         piece = np.searchsorted(self.breaks[1:-1], phi, side="right")
         series = polynomial.polyder(self.coefficients.T, derivative)[:, piece]
         offset = np.where((phi >= 0) & (phi <= self.phi_max), phi - self.centres[piece], np.nan)
-        values: Floats = polynomial.polyval(offset, series, tensor=False)
-        return values
+        return np.asarray(polynomial.polyval(offset, series, tensor=False))
 
     @property
     def pieces(self) -> tuple[Floats, Floats, Floats]:

@@ -32,7 +32,7 @@ class Ultraviolet:
         if isinstance(delta, int | float):
             return replace(uv, delta=float(delta))
         estimate, error = uv_delta(unit)
-        if delta is None and not free_uv and abs(estimate - PAPER_DELTA) < 10 * error + 1e-3:
+        if delta is None and not free_uv and abs(estimate - PAPER_DELTA) < 2 * error + 1e-4:
             return replace(uv, assumed=True)
         guess = estimate if error < 0.3 else PAPER_DELTA
         return replace(uv, delta=guess, fit_delta=True)

@@ -166,7 +166,8 @@ def _resolve(
     nodes, fit, _ = (part.astype(float) for part in chebyshev_fit(DEGREE, DEGREE + 1))
     edges = np.sinh(np.linspace(np.arcsinh(start), np.arcsinh(end), 11))
     left, width = edges[:-1], np.diff(edges)
-    lefts, powers, error = [], [], 0.0
+    lefts: list[float] = []
+    powers, error = [], 0.0
     while len(left):
         x = (left[:, None] + width[:, None] * (nodes + 1) / 2).ravel()
         branes = sampler(x)

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import median_filter
-from scipy.optimize import minimize_scalar
 from scipy.special import gammaln
 
 from holohybrid.arrays import Flags, Floats
@@ -12,9 +11,9 @@ from holohybrid.thermo.data import FEWEST_ROWS, EquationOfState
 DELTA_RANGE = (2.02, 3.98)
 
 
-def _uv_slope(delta: float) -> float:
+def _uv_slope(delta: Floats | float) -> Floats:
     """-ln(S/T³)/phi_H² for a small horizon value, from the linearised scalar equation."""
-    return float(-2 * (delta - 2) / np.pi * np.tan(np.pi * delta / 4))
+    return np.asarray(-2 * (delta - 2) / np.pi * np.tan(np.pi * delta / 4))
 
 
 def horizon_radii(data: EquationOfState) -> tuple[Floats, float]:
@@ -43,39 +42,57 @@ def horizon_values(data: EquationOfState, delta: float) -> Floats:
 def uv_delta(data: EquationOfState) -> tuple[float, float]:
     """Delta and its rough error, from the approach of S/T³ to pi⁴.
 
-    With w² = -ln(S/pi⁴T³), the source gives (pi T)^(Delta - 4) = C(Delta) w exp(series in w).
-    The error is the spread of fits with several ranges and orders of that series, and is infinite
-    if the rows do not reach the UV.
+    A fit's error is twice its standard error, or more if those of neighbouring order disagree with
+    it. The fit with the least is kept. The error is infinite if the rows do not reach the UV.
     """
-    below = np.flatnonzero(data.freedom < -1e-6)
-    hottest_first = below[np.argsort(-data.freedom[below])]
-    w, log_pi_T = np.sqrt(-data.freedom[hottest_first]), np.log(np.pi * data.T[hottest_first])
+    order_of_rows = np.argsort(-data.freedom)
+    noise = float(np.median(scatter(data.plane[np.argsort(-data.T)[:40]])))
+    rows = order_of_rows[data.freedom[order_of_rows] < -max(1e-6, min(5 * noise, 0.02))]
+    w, log_pi_T = np.sqrt(-data.freedom[rows]), np.log(np.pi * data.T[rows])
+    found = [(np.inf, float(np.mean(DELTA_RANGE)))]
+    for reach in (0.05, 0.1, 0.2, 0.4) if len(w) > 6 and w[0] < 0.2 else ():
+        fits: list[tuple[float, float]] = []
+        for order in range(1, min(11, len(w) - 3)):
+            count = max(order + 4, int(np.searchsorted(w, w[0] + reach)))
+            some = np.unique(np.linspace(0, count - 1, 100).astype(int))
+            bounds = (
+                np.clip(fits[-1][0] + np.array([-0.3, 0.3]), *DELTA_RANGE) if fits else DELTA_RANGE
+            )
+            fits.append(_series_delta(w[some], log_pi_T[some], order, *bounds))
+        for n, (delta, error) in enumerate(fits[:-1]):
+            if DELTA_RANGE[0] + 0.01 < delta < DELTA_RANGE[1] - 0.01:
+                gaps = [abs(other - delta) - its for other, its in fits[max(n - 1, 0) : n + 3]]
+                found.append((max(2 * error, *gaps), delta))
+    error, delta = min(found)
+    return delta, error
 
-    def fit(reach: float, order: int) -> float:
-        n = max(order + 3, int(np.searchsorted(w, w[0] + reach)))
-        weight = w[:n] ** 2  # noise in S is divided by w² on its way to ln w
-        series = np.linalg.qr(weight[:, None] * w[:n, None] ** np.arange(1, order + 1))[0]
 
-        def misfit(delta: float) -> float:
-            log_C = gammaln(delta / 2 - 1) - 2 * gammaln(delta / 4) - np.log(_uv_slope(delta)) / 2
-            r = weight * ((delta - 4) * log_pi_T[:n] - log_C - np.log(w[:n]))
-            return float(np.sum((r - series @ (series.T @ r)) ** 2))
+def _series_delta(
+    w: Floats, log_pi_T: Floats, order: int, low: float, high: float
+) -> tuple[float, float]:
+    """The Delta for which (C(Delta) w (pi T)^(4 - Delta))² is most nearly 1 + a series in w,
+    and its standard error.
 
-        grid = np.linspace(*DELTA_RANGE, 50)
-        best = int(np.argmin([misfit(delta) for delta in grid]))
-        bounds = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
-        return float(minimize_scalar(misfit, bounds=bounds, options={"xatol": 1e-9}).x)
+    Here w² = -ln(S/pi⁴T³), and C is set by the unit source. This power of the ratio is a
+    polynomial for a slow flow with a quartic term, so its series converges furthest.
+    """
+    weight = w**2  # noise in S is divided by w² on its way to ln w
+    series = np.linalg.qr(weight[:, None] * w[:, None] ** np.arange(1, order + 1))[0]
 
-    families = [
-        [fit(reach, order + more) for more in range(3)]
-        for reach, order in ((0.1, 4), (0.2, 4), (0.2, 2), (0.4, 1), (0.1, 1))
-    ]
-    low, high = DELTA_RANGE
-    inside = [fits for fits in families if low + 0.005 < min(fits) and max(fits) < high - 0.005]
-    if w[0] > 0.2 or not inside:
-        return (low + high) / 2, np.inf
-    steadiest = min(inside, key=np.ptp)
-    return float(np.median(steadiest)), float(np.ptp(steadiest))
+    def misfit(delta: Floats) -> Floats:
+        log_C = gammaln(delta / 2 - 1) - 2 * gammaln(delta / 4) - np.log(_uv_slope(delta)) / 2
+        log_ratio = log_C[:, None] + np.log(w) + (4 - delta[:, None]) * log_pi_T
+        ratio = np.exp(np.clip(2 * log_ratio, -50, 50)) * weight
+        rest = (ratio - weight) - (ratio - weight) @ series @ series.T
+        return rest / np.linalg.norm(ratio, axis=1, keepdims=True)
+
+    delta = np.linspace(low, high, 100)
+    for _ in range(6):
+        best = int(np.argmin(np.linalg.norm(misfit(delta), axis=1)))
+        delta = np.linspace(delta[max(best - 1, 0)], delta[min(best + 1, len(delta) - 1)], 21)
+    here, beside = misfit(delta[10] + np.array([0, 1e-4]))
+    slope = np.linalg.norm(beside - here) / 1e-4 + 1e-300
+    return float(delta[10]), float(np.linalg.norm(here) / (len(w) - order - 1) ** 0.5 / slope)
 
 
 def uv_log_N(data: EquationOfState) -> float:

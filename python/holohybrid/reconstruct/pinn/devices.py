@@ -32,7 +32,7 @@ def replayable(step: Callable[[], None], device: torch.device) -> Callable[[], N
     """
     if device.type != "cuda":
         return step
-    graph, side_stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    graph, side_stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
     calls = 0
 
     def replay() -> None:

@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
+from numpy.polynomial import chebyshev
 from torch import Tensor
 
+from holohybrid.arrays import Floats
 from holohybrid.errors import InputError
 from holohybrid.reconstruct.pinn import devices, jets
 from holohybrid.reconstruct.pinn.equations import PHI, chebyshev_nodes, residuals
-from holohybrid.reconstruct.pinn.networks import Stack, Tanh
+from holohybrid.reconstruct.pinn.networks import Linear, Stack, Tanh
 from holohybrid.reconstruct.pinn.potential import PaperPotential
 from holohybrid.reconstruct.pinn.trained import Trained
 from holohybrid.reconstruct.progress import Progress
@@ -19,6 +21,7 @@ from holohybrid.thermo.sampling import sample
 
 SOLVER = Stack.dense((3, 32, 32, 32), Tanh())
 NODES = 48
+SAMPLED = 24  # the networks are so smooth in u that this many nodes give them on all 48
 LARGEST_S = 30.0
 EPOCHS = 2_000_000
 LAMBDA = 50.0
@@ -57,13 +60,15 @@ class Model:
             stack.random(count, generator).to(device).requires_grad_()
             for stack, count in ((SOLVER, 6), (self.potential.stack, 1))
         ]
-        Sigma_H, nu_A_H = (
-            torch.tensor(column, device=device).repeat_interleave(NODES)
-            for column in (rows.Sigma_H, -4 * np.pi * rows.T)
-        )
+        horizons = np.column_stack([rows.Sigma_H, -4 * np.pi * rows.T])
+        Sigma_H, nu_A_H = torch.tensor(horizons.repeat(NODES, axis=0).T, device=device)
         self.u = u = torch.tensor(chebyshev_nodes(NODES), device=device).repeat(len(rows))
         x, one = jets.variable(u), jets.constant(torch.ones_like(u))
-        self._inputs = torch.stack([x, jets.constant(Sigma_H), jets.constant(nu_A_H)])[None]
+        coarse = np.column_stack(
+            [np.tile(chebyshev_nodes(SAMPLED), len(rows)), horizons.repeat(SAMPLED, axis=0)]
+        )
+        self._inputs = torch.tensor(coarse.T, device=device).expand(6, -1, -1)
+        self._to_jets = torch.tensor(_interpolation(), device=device)
 
         # Each field is base + envelope * network, so that Eq. (16) holds for any weights.
         def vanishing(exponent: Tensor) -> Tensor:
@@ -85,7 +90,8 @@ class Model:
         self.step = devices.replayable(self._step, device)
 
     def fields(self) -> Tensor:
-        outputs = SOLVER(self.weights[0], self._inputs)
+        values = _evaluate(self.weights[0], self._inputs).view(6, 1, -1, SAMPLED)
+        outputs = (values @ self._to_jets).flatten(2)
         return self._base + jets.product(self._envelope, outputs, axis=1)
 
     def compute_loss(self) -> Tensor:
@@ -101,13 +107,35 @@ class Model:
     def _step(self) -> None:
         self._adam.zero_grad()
         loss = self.compute_loss()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         with torch.no_grad():
             self.loss.copy_(loss)
             better = loss < self.lowest
             for best, now in zip([self.lowest, *self.best], [loss, *self.weights], strict=True):
                 torch.where(better, now, best, out=best)
         self._adam.step()
+
+
+def _interpolation() -> Floats:
+    """The maps from values on the sampled nodes to values, and to slopes, on all nodes."""
+    fit = np.linalg.inv(chebyshev.chebvander(2 * chebyshev_nodes(SAMPLED) - 1, SAMPLED - 1))
+    x = 2 * chebyshev_nodes(NODES) - 1
+    return np.stack(
+        [chebyshev.chebval(x, fit), chebyshev.chebval(x, chebyshev.chebder(fit, scl=2))]
+    )
+
+
+def _evaluate(weights: Tensor, h: Tensor) -> Tensor:
+    """The values of the solver networks.
+
+    tanh z = 2 sigmoid(2z) - 1, which is much faster; the constants are folded into the weights.
+    """
+    parts = zip(SOLVER.layers, SOLVER.split(weights), strict=True)
+    (W, b), *later = (layer.split(part) for layer, part in parts if isinstance(layer, Linear))
+    for next_W, next_b in later:
+        h = torch.baddbmm(2 * b[..., None], 2 * W, h).sigmoid_()
+        W, b = 2 * next_W, next_b - next_W.sum(2)
+    return torch.baddbmm(b[..., None], W, h)
 
 
 def choose_rows(data: EquationOfState) -> EquationOfState:

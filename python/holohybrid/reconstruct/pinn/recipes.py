@@ -21,7 +21,7 @@ def train(
     progress: Progress,
     saved: dict[str, np.ndarray] | None,
 ) -> Trained:
-    """Train on the branch that starts in the UV, from random weights or from a run's `saved` ones."""
+    """Train on the branch that starts in the UV, from random weights or from `saved` ones."""
     device, start = devices.choose(settings.device), Trained.from_arrays(saved) if saved else None
     if start and (start.preset, start.form.localize) != (settings.preset, settings.localize):
         raise InputError("the run to start from must have the same preset and localization")

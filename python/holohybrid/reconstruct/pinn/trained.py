@@ -49,7 +49,7 @@ class Trained:
         return "fast" if isinstance(self.form, FastPotential) else "paper"
 
     def facts(self) -> dict[str, Any]:
-        """For the summary. The paper's network need not obey Eq. (10), so its own values are given."""
+        """For the summary. The paper's NN-V need not obey Eq. (10), so its values are given."""
         facts: dict[str, Any] = {
             name: getattr(self, name) for name in ("parameters", "steps", "restarts", "device")
         }

@@ -14,8 +14,8 @@ from scipy.interpolate import BPoly
 from holohybrid.arrays import Floats
 from holohybrid.reconstruct.shooting.descent import Descent
 from holohybrid.reconstruct.shooting.march import COARSE, settle
-from holohybrid.reconstruct.shooting.spline import Spline
 from holohybrid.reconstruct.shooting.polish import Polished, polish
+from holohybrid.reconstruct.shooting.spline import Spline
 from holohybrid.reconstruct.shooting.target import Target
 from holohybrid.thermo.data import LOG_UV
 

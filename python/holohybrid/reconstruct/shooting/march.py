@@ -31,13 +31,14 @@ MOST_FAILURES = 8  # in a row
 MOST_STEPS, MOST_AT_ONCE = 150, 6
 
 # If the first horizon lies past UNSEEN, a coarse fit leaves V free to slide along phi. That is far
-# easier to settle early, so the rows of the first ANCHORED in phi are fitted as finely as they allow.
+# easier to settle early, so the rows of the first ANCHORED in phi are fitted finely.
 UNSEEN, ANCHORED = 0.15, 0.45
 
 
 def march(descent: Descent, points: Floats, phi_H: Floats) -> None:
     """`points` run from the UV to the IR, and `phi_H` estimates their horizons."""
-    noise = np.maximum(scatter(points[:, :2]), COARSE)
+    signal = np.abs(LOG_UV + descent.theory.log_N - points[:, 1])  # tiny on the UV plateau
+    noise = np.maximum(scatter(points[:, :2]), np.clip(0.02 * signal, COARSE / 30, COARSE))
     admits = partial(_has_no_early_minimum, points[-1, 1])
     anchors: tuple[Guide, ...] = ()
 
@@ -86,7 +87,7 @@ def settle(descent: Descent, target: Target, most: int = MOST_AT_ONCE) -> bool:
 
 
 def _has_no_early_minimum(lowest: float, misfit: Misfit, reach: float | None = None) -> bool:
-    """Whether V is free of a minimum, near the rows, that stops ln(S/T³) short of halfway to `lowest`."""
+    """Whether no minimum near the rows stops ln(S/T³) short of halfway to `lowest`."""
     point = misfit.theory.spline.potential.ir_fixed_point
     if point is None or point["phi"] > (reach or misfit.feet.phi_H.max()) + AHEAD / 2:
         return True
@@ -136,7 +137,7 @@ def _foreseen(forecast: Misfit, points: Floats, phi: Floats, noise: Floats) -> i
 
 
 def _keep_falling(phi: Floats, freedom: Floats, spline: Spline) -> tuple[Floats, Floats]:
-    """A guide against less than half of the adiabatic rise. After a slow stretch V may fall far faster."""
+    """A guide against less than half the adiabatic rise. More is common after a slow stretch."""
     A, b = _adiabatic(phi, freedom, spline)
     short = A @ spline.coefficients < b / 2
     return short[:, None] * A, short * b / 2

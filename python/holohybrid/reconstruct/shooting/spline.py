@@ -90,7 +90,7 @@ class Spline:
 
     @cached_property
     def potential(self) -> Potential:
-        breaks = self.spacing * np.arange(self.pieces + 1)
+        breaks: Floats = self.spacing * np.arange(self.pieces + 1, dtype=float)
         centres = np.append(0, breaks[1:-1] + self.spacing / 2)
         # Differences from each piece's first coefficient keep the high derivatives accurate.
         windows = sliding_window_view(self.coefficients, TERMS)

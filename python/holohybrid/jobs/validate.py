@@ -1,0 +1,44 @@
+"""Referee a finished inverse run again, with either engine and on any machine."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from holohybrid import engines
+from holohybrid.errors import InputError
+from holohybrid.files import runs, sources
+from holohybrid.jobs.result import Folder
+from holohybrid.reconstruct import validation
+from holohybrid.thermo.data import EquationOfState
+
+
+@dataclass(frozen=True)
+class ValidateResult:
+    engine: str
+    converged: bool
+    curve_error_rms: float
+    curve_error_max: float
+
+    def __str__(self) -> str:
+        return "\n".join(f"{name:<16}{value}" for name, value in asdict(self).items())
+
+
+def validate(run: Folder, *, engine: str = "auto") -> ValidateResult:
+    """Solve the direct problem with the run's V, and compare with its input. It needs no torch.
+
+    The verdict is also written to validation_<engine>.json in the run's folder.
+    """
+    solver, folder = engines.choose(engine), Path(run)
+    potential, summary = runs.load_potential(folder), runs.read_summary(folder)
+    if "converged" not in summary:
+        raise InputError(f"{folder} is not an inverse run, so it has no input to compare with")
+    data = sources.read_source(folder / runs.INPUT)
+    if not isinstance(data, EquationOfState):
+        raise InputError(f"{runs.INPUT} is damaged")
+    unit = data.divided_by(summary.get("uv_degrees_of_freedom") or 1)
+    check = validation.validate(potential, unit, solver, branches=summary.get("branches", 1) > 1)
+    converged = check.accepts(refined="refined" in summary)
+    result = ValidateResult(solver.describe(), converged, check.rms, float(check.curve_error.max()))
+    verdict = json.dumps(asdict(result), indent=2) + "\n"
+    (folder / f"validation_{solver.NAME}.json").write_text(verdict, encoding="utf-8")
+    return result
