@@ -6,7 +6,7 @@ import numpy as np
 
 from holohybrid.reconstruct.settings import Delta
 from holohybrid.thermo.data import EquationOfState
-from holohybrid.thermo.estimates import uv_delta, uv_log_N
+from holohybrid.thermo.estimates import uv_delta, uv_log_N, without_spikes
 
 PAPER_DELTA = 3.0
 
@@ -31,7 +31,7 @@ class Ultraviolet:
         unit.check_uv_limit()
         if isinstance(delta, int | float):
             return replace(uv, delta=float(delta))
-        estimate, error = uv_delta(unit)
+        estimate, error = uv_delta(without_spikes(unit))
         if delta is None and not free_uv and abs(estimate - PAPER_DELTA) < 2 * error + 1e-4:
             return replace(uv, assumed=True)
         guess = estimate if error < 0.3 else PAPER_DELTA

@@ -49,7 +49,8 @@ class EquationOfState:
             i = np.argmax(self.freedom)
             raise InputError(
                 f"line {self.lines[i]}: S/T^3 = {self.S[i] / self.T[i] ** 3:.4g} is above its UV "
-                "limit pi^4 = 97.41; the columns must be T, then S, in units of Lambda = 1"
+                "limit pi^4 = 97.41; the columns must be T, then S, in units of Lambda = 1 "
+                "(--free-uv fits another normalisation of S)"
             )
 
     @property

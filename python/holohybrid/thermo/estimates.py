@@ -135,3 +135,24 @@ def scatter(points: Floats) -> Floats:
     weights /= np.linalg.norm(weights, axis=1, keepdims=True)
     misses = np.einsum("rk,rck->rc", weights, sliding_window_view(points, 2 * reach + 1, axis=0))
     return np.asarray(3 * median_filter(np.pad(np.hypot(*misses.T), reach, "reflect"), 11))
+
+
+def without_spikes(data: EquationOfState) -> EquationOfState:
+    """The rows, less those that stick out sideways from their neighbours. For first guesses only.
+
+    At a spike the path turns one way, back, and the first way again; at a hairpin it turns once.
+    """
+    distinct = np.unique(data.T + 1j * data.S, return_index=True)[1]
+    rows = distinct[np.argsort(-data.freedom[distinct])]
+    for _ in range(3):
+        z = data.plane[rows] @ [1, 1j]
+        across = z[2:] - z[:-2]
+        aside = ((z[1:-1] - z[:-2]) * across.conj()).imag / (np.abs(across) + 1e-300)
+        size, opposed = np.abs(aside), aside[1:] * aside[:-1] < 0
+        large = size > np.maximum(6 * median_filter(size, 21), 5e-4)
+        peak = (size[1:-1] > size[2:]) & (size[1:-1] >= size[:-2])
+        spikes = 2 + np.flatnonzero(large[1:-1] & peak & opposed[1:] & opposed[:-1])
+        if not spikes.size or len(rows) - spikes.size < FEWEST_ROWS:
+            break
+        rows = np.delete(rows, spikes)
+    return data[rows]

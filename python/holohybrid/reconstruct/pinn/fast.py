@@ -38,9 +38,8 @@ class Stage:
 
 
 STAGES = (
-    Stage(width=7, branes=24, nodes=10, steps=40, stall=0.7),
-    Stage(width=7, branes=70, nodes=13, steps=140, stall=0.85),
-    Stage(width=10, branes=70, nodes=18, steps=320, stall=0.97),
+    Stage(width=8, branes=32, nodes=14, steps=60, stall=0.8),
+    Stage(width=9, branes=70, nodes=16, steps=340, stall=0.97),
 )
 
 

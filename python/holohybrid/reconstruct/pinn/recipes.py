@@ -11,7 +11,7 @@ from holohybrid.reconstruct.progress import Progress
 from holohybrid.reconstruct.settings import Settings
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
 from holohybrid.thermo.data import EquationOfState
-from holohybrid.thermo.estimates import first_branch
+from holohybrid.thermo.estimates import first_branch, without_spikes
 
 
 def train(
@@ -25,7 +25,7 @@ def train(
     device, start = devices.choose(settings.device), Trained.from_arrays(saved) if saved else None
     if start and (start.preset, start.form.localize) != (settings.preset, settings.localize):
         raise InputError("the run to start from must have the same preset and localization")
-    rows = data[np.flatnonzero(first_branch(data))].divided_by(np.exp(uv.log_N))
+    rows = without_spikes(data[np.flatnonzero(first_branch(data))]).divided_by(np.exp(uv.log_N))
     if settings.preset == "paper":
         trained = paper.train(rows, settings, device, progress, start)
     else:

@@ -16,7 +16,7 @@ from holohybrid.reconstruct.shooting.spline import Spline
 from holohybrid.reconstruct.shooting.target import FINEST, Target
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
 from holohybrid.thermo.data import EquationOfState
-from holohybrid.thermo.estimates import first_branch, horizon_values
+from holohybrid.thermo.estimates import first_branch, horizon_values, without_spikes
 from holohybrid.thermo.sampling import sample
 
 ROWS, MOST_ROWS = 160, 3000  # fitted at first, and at last if the others disagree
@@ -80,6 +80,7 @@ def shoot(
 
 def _in_order(data: EquationOfState, uv: Ultraviolet) -> tuple[Floats, Floats]:
     """Well-spread rows from the UV to the IR, and estimates of their horizons."""
+    data = without_spikes(data)
     unit = data.divided_by(np.exp(uv.log_N))
     phi_H, rows = horizon_values(unit, uv.delta), sample(unit, uv.delta, ROWS, plateau=1e-6)
     rows = rows[np.argsort(phi_H[rows])]
