@@ -3,6 +3,8 @@
 Heavy modules are imported inside the commands, so that --help and refusals are quick.
 """
 
+import atexit
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -196,6 +198,9 @@ def _progress_bars() -> Iterator[Progress]:
 
 def main() -> None:
     """Exit with 0 on success, 2 for bad input and 1 for anything else, each error in one line."""
+    # Imports make a million objects and little garbage; the usual collections only cost time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(app(prog_name="holohybrid", standalone_mode=False))
     except (InputError, SolverError, OSError, typer.TyperException) as error:

@@ -89,7 +89,7 @@ def _to_plane(d: Floats) -> None:
 
 @_compiled
 def differentiate(
-    pieces: Pieces, origins: Floats, y_H: Floats, tolerance: float, terms: int, stride: float
+    pieces: Pieces, tolerance: float, terms: int, stride: float, origins: Floats, y_H: Floats
 ) -> tuple[Floats, Floats]:
     """The two arrays of `flows.sensitivities`; zero for a horizon that gives no state."""
     d_horizon = np.zeros((len(y_H), 2))

@@ -3,6 +3,7 @@
 The kernel is imported on first use, so that a job on the Julia engine does not wait for Numba.
 """
 
+from functools import partial
 from importlib.metadata import version
 
 import numpy as np
@@ -32,10 +33,11 @@ def branes(
 
     Given both, each horizon is taken from whichever is smaller, and so holds more digits.
     """
-    from holohybrid.engines import kernel
+    from holohybrid.engines import kernel, threads
 
     origins, y_H = horizons(potential, phi_H, gap)
-    outcome, log_T, log_S = kernel.shoot_many(potential.pieces, origins, y_H, tolerance)
+    shoot = partial(kernel.shoot_many, potential.pieces, tolerance)
+    outcome, log_T, log_S = threads.shared(shoot, origins, y_H)
     outcome[np.abs(log_T) + np.abs(log_S) > LARGEST_LOG] = Outcome.OUT_OF_RANGE
     return Branes(origins + y_H, log_T, log_S, outcome)
 

@@ -1,5 +1,7 @@
 """What only the built-in engine gives: a brane's whole flow, and its derivatives by V."""
 
+from functools import partial
+
 import numpy as np
 
 from holohybrid.arrays import Floats
@@ -39,7 +41,10 @@ def sensitivities(
     """
     from holohybrid.engines.adjoint import differentiate
     from holohybrid.engines.kernel import LONGEST
+    from holohybrid.engines.threads import shared
 
     origins, y_H = horizons(potential, phi_H, gap)
     stride = LONGEST / 4 if by_delta else LONGEST
-    return differentiate(potential.pieces, origins, y_H, tolerance, terms, stride)
+    job = partial(differentiate, potential.pieces, tolerance, terms, stride)
+    by_horizon, by_V = shared(job, origins, y_H)
+    return by_horizon, by_V

@@ -187,7 +187,7 @@ def integrate(
 
 @_compiled
 def shoot_many(
-    pieces: Pieces, origins: Floats, y_H: Floats, tolerance: float
+    pieces: Pieces, tolerance: float, origins: Floats, y_H: Floats
 ) -> tuple[Integers, Floats, Floats]:
     outcome = np.empty(len(y_H), np.int64)
     log_T, log_S = np.empty(len(y_H)), np.empty(len(y_H))

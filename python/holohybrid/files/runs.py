@@ -9,6 +9,7 @@ import sys
 import tomllib
 import zipfile
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -94,7 +95,7 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
 
 def save_potential(folder: Path, potential: Potential) -> None:
     """Write every digit, as TOML, which Julia's standard library reads too."""
-    entries = {"format_version": FORMAT_VERSION, **vars(potential), "exact": None}
+    entries = {"format_version": FORMAT_VERSION, **asdict(potential), "exact": None}
     lines = [
         f"{name} = {np.asarray(value).tolist()}\n".replace("], ", "],\n")
         for name, value in entries.items()

@@ -69,7 +69,7 @@ class Result(ABC):
         path = runs.claim(folder)
         runs.save_potential(path, self.potential)
         self._write_files(path)
-        self.plot().savefig(path / "report.png")
+        self.plot().savefig(path / "report.png", pil_kwargs={"compress_level": 3})
         runs.write_summary(path, self.summary())
         return path
 

@@ -1,6 +1,7 @@
 """The one form of V(phi) that the solvers take: a polynomial on each piece of [0, phi_max]."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.polynomial import polynomial
@@ -49,7 +50,7 @@ class Potential:
         """The dimension of the operator at the UV fixed point: V''(0) = Delta (Delta - 4)."""
         return float(2 + np.sqrt(4 + 2 * self.coefficients[0, 2]))
 
-    @property
+    @cached_property
     def ir_fixed_point(self) -> dict[str, float] | None:
         """The first minimum, its operator's dimension, and its degrees of freedom N_IR/N_UV."""
         if self.phi_min is None:
