@@ -39,6 +39,7 @@ def text(row="{},{}", head="T,S\n", end="\n"):
         text(head="Lattice run 3\n\nT,S\n"),
         text("{}D0 {}`16.*^0", ""),
         text("{},{} # checked"),
+        text("{},{},checked", "T,S,status\n"),
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
@@ -53,6 +54,8 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
         ("", "no rows"),
         ("1,90\n2,770\n", "too few rows"),
         (text() + "2.1,oops\n", "line 16: 'oops'"),
+        (text(head="T,S\n,9.5\n"), "line 2 has 1"),
+        (text(head="T,S\n#DIV/0!,9.5\n"), "line 2: '#DIV/0!'"),
         (text() + "2.1\n", "line 16 has 1 values"),
         (text() + "2.1,-5\n", "line 16: T and S must be positive"),
         (text() + "2.1,nan\n", "line 16"),

@@ -66,6 +66,11 @@ def test_delta_is_found(rows_of, delta, option):
     assert any("contradict" in note for note in result.notes) == (option is None)
 
 
+def test_a_wrong_delta_from_the_user_is_pointed_out(rows_of):
+    result = shoot(rows_of("phiM=5"), delta=3.02)
+    assert any("suggest Delta = 3." in note for note in result.notes)
+
+
 def test_the_uv_degrees_of_freedom_are_found(rows_of):
     T, S = rows_of("phiM=1")
     result = shoot((T, 2.5 * S), free_uv=True)

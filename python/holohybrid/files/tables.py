@@ -17,7 +17,7 @@ LARGEST_FILE = 20_000_000  # bytes
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
 _EXPONENT = re.compile(r"\*\^|(?<=[\d.])[dD](?=[+-]?\d)")  # Mathematica's and Fortran's
 _PRECISION_MARK = re.compile(r"`[\d.]*")
-_COMMENT = re.compile(r"^\s*(%|//)|(^|\s)#")
+_COMMENT = re.compile(r"^\s*(%|//)|(^|\s)#(?!DIV/0|N/A|VALUE!|REF!|NUM!|NAME\?)")
 _SPACED_DECIMAL_COMMAS = re.compile(r"[^\s,]+(,\d[^\s,]*)?( +[^\s,]+(,\d[^\s,]*)?)+")
 _AS_TYPED = str.maketrans({"\N{MINUS SIGN}": "-", "\N{NO-BREAK SPACE}": " ", "{": "", "}": ""})
 
@@ -37,19 +37,28 @@ def read_table(path: Path) -> Table:
     rows: list[list[float | None]] = []
     lines: list[int] = []
     marks: dict[str, int] = {}  # the first line with each decimal mark
+    words: dict[int, str] = {}  # the columns of text, which are read as NaN, and their first cells
     for number, line in enumerate(re.split(r"\r*\n|\r", _text(path)), start=1):
         cells = _cells(_COMMENT.split(line, maxsplit=1)[0])
         values = [_number(cell) for cell in cells]
         if not rows and not _is_row(cells, values):
             preamble.append(cells or _cells(line.lstrip("#%/ \t")))
         elif cells:
-            if None in values:
-                raise InputError(f"line {number}: {cells[values.index(None)][:40]!r} is no number")
+            wrong = [i for i, value in enumerate(values) if value is None]
+            words = words if rows else {i: cells[i] for i in wrong}
+            if strays := [i for i in wrong if i not in words]:
+                raise InputError(f"line {number}: {cells[strays[0]][:40]!r} is no number")
+            if strays := [i for i in words if i < len(cells) and i not in wrong]:
+                raise InputError(f"line {lines[0]}: {words[strays[0]][:40]!r} is no number")
             if rows and len(cells) != len(rows[0]):
                 raise InputError(
                     f"line {number} has {len(cells)} values, but line {lines[0]} has {len(rows[0])}"
                 )
-            marks = {mark: number for mark in ".," if mark in "".join(cells)} | marks
+            marks = {
+                mark: number
+                for mark in ".,"
+                if mark in "".join(c for i, c in enumerate(cells) if i not in words)
+            } | marks
             rows.append(values)
             lines.append(number)
     if not rows:
@@ -59,7 +68,9 @@ def read_table(path: Path) -> Table:
             f"line {marks[',']} has a comma in a number, and line {marks['.']} a point; "
             "use one decimal mark, and no thousands separator"
         )
-    return Table(np.array(rows), np.array(lines), [cells for cells in preamble if cells])
+    return Table(
+        np.array(rows, dtype=float), np.array(lines), [cells for cells in preamble if cells]
+    )
 
 
 def write_table(path: Path, columns: Mapping[str, ArrayLike]) -> None:
@@ -106,5 +117,5 @@ def _is_row(cells: list[str], values: list[float | None]) -> bool:
     """A damaged first row is still a row, so that it is refused and not taken for a title."""
     numbers = [cell for cell, value in zip(cells, values, strict=True) if value is not None]
     if len(numbers) == len(cells):
-        return len(cells) > 1
+        return len(cells) > 1 or any(not cell.isdigit() for cell in cells)
     return 2 * len(numbers) >= len(cells) and not all(cell.isdigit() for cell in numbers)

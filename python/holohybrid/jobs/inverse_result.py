@@ -77,7 +77,9 @@ class InverseResult(Result):
 
     @property
     def delta_was_fitted(self) -> bool:
-        return self.best.shot.theory.fit_delta if self.best.shot else self.uv.fit_delta
+        if self.best.shot is not None:
+            return self.best.shot.theory.fit_delta
+        return self.uv.fit_delta and self.settings["preset"] == "fast"
 
     def delta_V(self, fit: str | None = None) -> Floats | None:
         """Eq. (20) on an even grid up to the true minimum, if the true V is known."""
@@ -95,6 +97,11 @@ class InverseResult(Result):
             notes.append("The recovered V does not reproduce the input. Do not use these numbers.")
         if self.delta_was_fitted and self.settings["delta"] is None and not self.uv.fit_N:
             notes.append(f"The data contradict Delta = 3, so it was fitted: {self.delta:.6g}.")
+        if self.uv.contradicted_by is not None:
+            notes.append(
+                f"The hottest rows suggest Delta = {self.uv.contradicted_by:.4g}. With another "
+                "one, V may reproduce them and still be wrong."
+            )
         if self.outlier_lines:
             spans = (
                 self.data.lines[[i, j]]
@@ -107,7 +114,7 @@ class InverseResult(Result):
             notes.append(
                 f"No horizon lies between the false vacuum at phi = {bottom} and the second "
                 "branch. The data fix neither V there nor the width of that stretch, so V beyond "
-                "it may be shifted in phi, and T_c is only that of this V."
+                "it may be shifted in phi, and T_c rests on that guess."
             )
         if self.undetermined:
             spans_of_phi = ", ".join(f"[{low:.3g}, {high:.3g}]" for low, high in self.undetermined)
@@ -115,7 +122,7 @@ class InverseResult(Result):
         if check and check.phi_H.min() > FAR_FROM_UV:
             notes.append(
                 f"The hottest row has phi_H = {check.phi_H.min():.2g}. Below it V rests on its "
-                "smoothness, and an error there shifts the rest along phi; hotter rows would help."
+                "smoothness and on Delta, and an error there shifts the rest along phi."
             )
         return notes + super().notes
 

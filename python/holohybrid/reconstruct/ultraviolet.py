@@ -23,15 +23,17 @@ class Ultraviolet:
     fit_delta: bool = False
     fit_N: bool = False
     assumed: bool = False
+    contradicted_by: float | None = None  # the Delta that the rows suggest, if not the one given
 
     @classmethod
     def of(cls, data: EquationOfState, delta: Delta, free_uv: bool) -> "Ultraviolet":
         uv = cls(PAPER_DELTA, uv_log_N(data) if free_uv else 0.0, fit_N=free_uv)
         unit = data.divided_by(np.exp(uv.log_N))
         unit.check_uv_limit()
-        if isinstance(delta, int | float):
-            return replace(uv, delta=float(delta))
         estimate, error = uv_delta(without_spikes(unit))
+        if isinstance(delta, int | float):
+            differs = abs(estimate - delta) > 5 * error + 1e-3
+            return replace(uv, delta=float(delta), contradicted_by=estimate if differs else None)
         if delta is None and not free_uv and abs(estimate - PAPER_DELTA) < 2 * error + 1e-4:
             return replace(uv, assumed=True)
         guess = estimate if error < 0.3 else PAPER_DELTA
