@@ -42,34 +42,34 @@ def horizon_values(data: EquationOfState, delta: float) -> Floats:
 def uv_delta(data: EquationOfState) -> tuple[float, float]:
     """Delta and its rough error, from the approach of S/T³ to pi⁴.
 
-    A fit's error is twice its standard error, or more if those of neighbouring order disagree with
-    it. The fit with the least is kept. The error is infinite if the rows do not reach the UV.
+    Series of many orders are fitted over several ranges of rows, and the three neighbouring orders
+    that agree best are kept. Noisy rows allow only the lowest order. The error is infinite if the
+    rows do not reach the UV.
     """
     order_of_rows = np.argsort(-data.freedom)
     noise = float(np.median(scatter(data.plane[np.argsort(-data.T)[:40]])))
     rows = order_of_rows[data.freedom[order_of_rows] < -max(1e-6, min(5 * noise, 0.02))]
     w, log_pi_T = np.sqrt(-data.freedom[rows]), np.log(np.pi * data.T[rows])
     found = [(np.inf, float(np.mean(DELTA_RANGE)))]
-    for reach in (0.05, 0.1, 0.2, 0.4) if len(w) > 6 and w[0] < 0.2 else ():
-        fits: list[tuple[float, float]] = []
-        for order in range(1, min(11, len(w) - 3)):
-            count = max(order + 4, int(np.searchsorted(w, w[0] + reach)))
-            some = np.unique(np.linspace(0, count - 1, 100).astype(int))
-            bounds = (
-                np.clip(fits[-1][0] + np.array([-0.3, 0.3]), *DELTA_RANGE) if fits else DELTA_RANGE
-            )
-            fits.append(_series_delta(w[some], log_pi_T[some], order, *bounds))
-        for n, (delta, error) in enumerate(fits[:-1]):
-            if DELTA_RANGE[0] + 0.01 < delta < DELTA_RANGE[1] - 0.01:
-                gaps = [abs(other - delta) - its for other, its in fits[max(n - 1, 0) : n + 3]]
-                found.append((max(2 * error, *gaps), delta))
-    error, delta = min(found)
-    return delta, error
+    if len(w) < 7 or w[0] > 0.2:
+        return found[0][::-1]
+
+    def fit(reach: float, order: int) -> tuple[float, float]:
+        count = max(order + 3, int(np.searchsorted(w, w[0] + reach)))
+        some = np.unique(np.linspace(0, count - 1, 40 if order > 1 else 300).astype(int))
+        return _series_delta(w[some], log_pi_T[some], order)
+
+    for reach in (0.05, 0.1, 0.2):
+        deltas = [fit(reach, order)[0] for order in range(2, min(11, len(w) - 2))]
+        found += [(np.ptp(three), np.median(three)) for three in sliding_window_view(deltas, 3)]
+    (near, error), (far, _) = fit(0.2, 1), fit(0.3, 1)
+    found.append((2 * error + abs(near - far), near))
+    low, high = DELTA_RANGE
+    error, delta = min(pair for pair in found if low + 0.01 < pair[1] < high - 0.01)
+    return float(delta), float(error)
 
 
-def _series_delta(
-    w: Floats, log_pi_T: Floats, order: int, low: float, high: float
-) -> tuple[float, float]:
+def _series_delta(w: Floats, log_pi_T: Floats, order: int) -> tuple[float, float]:
     """The Delta for which (C(Delta) w (pi T)^(4 - Delta))² is most nearly 1 + a series in w,
     and its standard error.
 
@@ -86,7 +86,7 @@ def _series_delta(
         rest = (ratio - weight) - (ratio - weight) @ series @ series.T
         return rest / np.linalg.norm(ratio, axis=1, keepdims=True)
 
-    delta = np.linspace(low, high, 100)
+    delta = np.linspace(*DELTA_RANGE, 200)
     for _ in range(6):
         best = int(np.argmin(np.linalg.norm(misfit(delta), axis=1)))
         delta = np.linspace(delta[max(best - 1, 0)], delta[min(best + 1, len(delta) - 1)], 21)

@@ -35,12 +35,20 @@ class Shot:
 
     theory: Theory
     first_branch: Polished
+    before_delta: Spline | None  # the fit just before Delta was freed
     history: Floats
 
     def relative_error(self, phi: Floats) -> Floats:
-        """The standard error of ln(-V)."""
+        """The standard error of ln(-V), widened where the fit has cause to doubt it."""
         spline = self.first_branch.misfit.theory.spline
-        return self.first_branch.error(spline.basis(np.minimum(phi, spline.end)))
+        phi = np.minimum(phi, spline.end)
+        error = self.first_branch.error(spline.basis(phi)) * (
+            1 if self.first_branch.settled else 10
+        )
+        if self.before_delta is None:
+            return error
+        # Delta and V trade along a bent valley. A long way come hints at a long way still to go.
+        return np.hypot(error, (spline.g(phi) - self.before_delta.g(phi)) / 10)
 
     @property
     def delta_error(self) -> float:
@@ -74,10 +82,12 @@ def shoot(
     descent = Descent(Theory(spline, uv.log_N), data.plane[:, 0], report)
     if start is None:
         march.march(descent, points, phi_H)
-    polished = _finish(descent, points, first, uv)
+    polished, before_delta = _finish(descent, points, first, uv)
     if len(second):
         false_vacuum.cross(descent, polished, points, _in_order(second, uv)[0])
-    return Shot(descent.theory, polished, np.column_stack([np.arange(len(sizes)) + 1, sizes]))
+    return Shot(
+        descent.theory, polished, before_delta, np.column_stack([np.arange(len(sizes)) + 1, sizes])
+    )
 
 
 def _in_order(data: EquationOfState, uv: Ultraviolet) -> tuple[Floats, Floats]:
@@ -89,7 +99,9 @@ def _in_order(data: EquationOfState, uv: Ultraviolet) -> tuple[Floats, Floats]:
     return with_headings(data.plane[rows]), phi_H[rows]
 
 
-def _finish(descent: Descent, points: Floats, data: EquationOfState, uv: Ultraviolet) -> Polished:
+def _finish(
+    descent: Descent, points: Floats, data: EquationOfState, uv: Ultraviolet
+) -> tuple[Polished, Spline | None]:
     """Polish, and again if the rows speak against Delta = 3, if some are faulty, or if noisy."""
     descent.move_to(replace(descent.theory, fit_N=uv.fit_N, fit_delta=uv.fit_N and uv.fit_delta))
     polished = polish(descent, Target(points, np.ones(len(points))))
@@ -97,7 +109,9 @@ def _finish(descent: Descent, points: Floats, data: EquationOfState, uv: Ultravi
         polished = _on_finer_knots(descent, polished)
     # Delta trades against the shape of V below the first horizon, so it is freed only now.
     doubted = uv.assumed and polished.posterior.noise > 3 * FINEST
+    before_delta = None
     if uv.fit_delta or (doubted and contradicts_delta(descent, polished)):
+        before_delta = descent.theory.spline
         descent.move_to(replace(descent.theory, fit_delta=True))
         polished = polish(descent, polished.target)
     if _has_outliers(polished.misfit.residuals):
@@ -110,7 +124,7 @@ def _finish(descent: Descent, points: Floats, data: EquationOfState, uv: Ultravi
             robust, scale = _has_outliers(residuals), 5 * max(np.median(np.abs(residuals)), CLEAN)
             weights = 1 / np.hypot(1, robust * residuals / scale)
             polished = polish(descent, Target(data.plane[rows], weights), robust)
-    return polished
+    return polished, before_delta
 
 
 def _on_finer_knots(descent: Descent, polished: Polished) -> Polished:

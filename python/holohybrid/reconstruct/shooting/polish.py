@@ -23,6 +23,13 @@ class Polished:
     misfit: Misfit
     posterior: Posterior
 
+    @property
+    def settled(self) -> bool:
+        """Whether the best fit of the linearised problem lies within a few errors of this one."""
+        return bool(
+            np.linalg.norm(self.posterior.R @ self.posterior.step) < 5 * self.posterior.noise
+        )
+
     def error(self, by_coefficients: Floats) -> Floats:
         """The standard errors of linear functions of the spline's coefficients."""
         gradients = by_coefficients @ self.misfit.theory.directions[:-1]
