@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 def test_the_python_examples_run(page, tmp_path):
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     (tmp_path / "example.py").write_text(example, "utf-8")
-    assert runpy.run_path(tmp_path / "example.py")["result"].transitions
+    assert runpy.run_path(tmp_path / "example.py")["result"].states.stable.any()
 
 
 def test_links_lead_somewhere():

@@ -13,6 +13,7 @@ import mpmath
 import numpy as np
 import pytest
 
+import holohybrid
 from holohybrid.engines import builtin, choose
 from holohybrid.engines.branes import Outcome
 from holohybrid.engines.julia import installation, process, setup
@@ -270,3 +271,14 @@ def test_the_worker_does_not_outlive_a_killed_caller(julia):
         time.sleep(2)
         child.kill()
         child.communicate(timeout=5)  # the worker shares stderr, which closes only when it ends
+
+
+def test_julia_serves_the_jobs_and_validates_a_run_made_without_it(julia, tmp_path):
+    holohybrid.inverse("phiM=5", method="shoot", engine="builtin", out=tmp_path)
+    verdict = holohybrid.validate(tmp_path)
+    assert verdict.engine.startswith("Julia")
+    assert verdict.curve_error_max < 1e-7
+    result = holohybrid.direct("phiM=0.55", phi_H=["0.5"], digits=25)
+    assert result.summary()["engine"] == "julia"
+    assert result.transitions[0].T_c == pytest.approx(0.512653, abs=1e-6)
+    assert float(result.reference["T"][0]) == pytest.approx(result.states.T[0], rel=1e-11)

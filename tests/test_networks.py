@@ -134,3 +134,11 @@ def test_the_paper_preset_follows_neurodiffeq_from_identical_weights(device):
     script = Path(__file__).parents[1] / "benchmarks" / "paper_preset.py"
     run = subprocess.run([sys.executable, script, "20", device], capture_output=True, check=True)
     assert json.loads(run.stdout.splitlines()[-1])["loss difference"] < 1e-8
+
+
+def test_the_schedule_reaches_the_optimiser(data):
+    model = paper.Model(paper.choose_rows(data), True, 0, CPU)
+    before = model.weights[0].detach().clone()
+    model.rate.fill_(1e-5)
+    model.step()
+    assert (model.weights[0].detach() - before).abs().max() == pytest.approx(1e-5, rel=1e-3)
