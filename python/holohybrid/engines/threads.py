@@ -14,7 +14,8 @@ SMALLEST_SHARE = 32  # horizons; fewer are not worth a thread
 
 def shared(kernel: Callable[[Floats, Floats], Any], origins: Floats, y_H: Floats) -> list[Any]:
     """The arrays that `kernel` returns, each with a row for every horizon."""
-    count = min(config.NUMBA_NUM_THREADS, len(y_H) // SMALLEST_SHARE)
+    cores = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    count = min(cores, len(y_H) // SMALLEST_SHARE)
     if count < 2:
         return list(kernel(origins, y_H))
     shares = [np.arange(first, len(y_H), count) for first in range(count)]  # equal in cost

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from holohybrid.arrays import Flags, Floats
 from holohybrid.engines.branes import Engine
@@ -75,7 +76,8 @@ def by_shooting(
     """The shooting fit from `start`, or from a start of its own if there is none or that fails."""
     fits = []
     for V in [start.V, None] if start is not None and start.converged else [None]:
-        shot = shoot(data, uv, progress, V)
+        with threadpool_limits(1, "blas"):  # the matrices are small, and idle BLAS threads spin
+            shot = shoot(data, uv, progress, V)
         theory = shot.theory
         unit = data.divided_by(np.exp(theory.log_N))
         check = _validation(theory.spline.potential, unit, engine, theory.false_vacuum)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from holohybrid.arrays import Floats
 from holohybrid.reconstruct.progress import Progress
@@ -57,7 +56,6 @@ class Shot:
         return float(of_mass * 3 / (spline.potential.delta - 2))
 
 
-@threadpool_limits.wrap(1, "blas")  # its matrices are small, and idle BLAS threads spin
 def shoot(
     data: EquationOfState,
     uv: Ultraviolet,
