@@ -14,7 +14,7 @@ from holohybrid.engines import builtin
 from holohybrid.levenberg import descend
 from holohybrid.potentials.family import family
 from holohybrid.reconstruct.pinn import equations, fast, jets, paper
-from holohybrid.reconstruct.pinn.bundle import Branes, Bundle
+from holohybrid.reconstruct.pinn.bundle import Bundle, TrainingSet
 from holohybrid.reconstruct.pinn.least_squares import Loss
 from holohybrid.reconstruct.pinn.networks import SiLU, Stack, Tanh
 from holohybrid.reconstruct.pinn.potential import FastPotential
@@ -35,7 +35,7 @@ def data(rows_of):
 
 
 def small_loss(data, delta=3.0, device=CPU):
-    branes = Branes.choose(data, delta)
+    branes = TrainingSet.choose(data, delta)
     form = FastPotential(True, delta, 1.5)
     solver, theta = fast._start(3, form, torch.Generator().manual_seed(1), None)
     return Loss(Bundle(branes, 5, 6, device), solver, form), theta.to(device), branes

@@ -77,7 +77,7 @@ def inverse(
     if refine:
         found["refined"] = fits.by_shooting(data, uv, solver, progress, found.get("network"))
     best = found["refined" if refine else "network"]
-    N = best.N if refine else float(np.exp(uv.log_N))
+    N = float(np.exp(best.shot.theory.log_N if best.shot else uv.log_N))
     try:
         recovered = thermodynamics(best.potential, POINTS, engine=solver).times(N)
     except NoBranchError:

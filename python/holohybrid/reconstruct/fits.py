@@ -11,7 +11,7 @@ from holohybrid.arrays import Flags, Floats
 from holohybrid.engines.branes import Engine
 from holohybrid.potentials.piecewise import Potential
 from holohybrid.reconstruct.progress import Progress
-from holohybrid.reconstruct.shooting.fit import Shot, shoot
+from holohybrid.reconstruct.shooting.fit import CLEAN, Shot, shoot
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
 from holohybrid.reconstruct.validation import Validation, validate
 from holohybrid.thermo.curve import NoBranchError
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 DETERMINED = 1e-3  # V counts as determined where a margin of standard errors stays below this share
 # Without noise, what is left comes from the spline and is not random, so the margin is wider.
-NOISY, MARGIN_IF_NOISY, MARGIN_IF_CLEAN = 3e-7, 3, 30
+MARGIN_IF_NOISY, MARGIN_IF_CLEAN = 3, 30
 GROSS = 1e-4  # outliers this far off, three in a row, leave V undetermined between them
 
 
@@ -45,16 +45,11 @@ class Fit:
     def converged(self) -> bool:
         return self.validation is not None and self.validation.accepts(self.shot is not None)
 
-    @property
-    def N(self) -> float:
-        """The UV degrees of freedom, relative to the paper's."""
-        return float(np.exp(self.shot.theory.log_N)) if self.shot else 1.0
-
     def undetermined(self, phi: Floats) -> Flags:
         """Where the data do not fix V to 0.1%. The network alone cannot tell."""
         if self.shot is None or (check := self.validation) is None:
             return np.zeros(len(phi), dtype=bool)
-        noisy = self.shot.first_branch.posterior.noise > NOISY
+        noisy = self.shot.first_branch.posterior.noise > CLEAN
         margin = MARGIN_IF_NOISY if noisy else MARGIN_IF_CLEAN
         unknown = margin * self.shot.relative_error(phi) > DETERMINED
         if check.branch.max() > 1:  # no horizon lies next, and the rest may slide along phi

@@ -29,7 +29,7 @@ INPUTS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Branes:
+class TrainingSet:
     """The rows to train on, best spread first, and the scales that their data suggest."""
 
     rows: EquationOfState
@@ -39,7 +39,7 @@ class Branes:
     phi_H: Floats  # a rough estimate
 
     @classmethod
-    def choose(cls, data: EquationOfState, delta: float) -> "Branes":
+    def choose(cls, data: EquationOfState, delta: float) -> "TrainingSet":
         chosen, (radii, r_c) = sample(data, delta), horizon_radii(data)
         phi_H = horizon_values(data, delta)
         return cls(data[chosen], delta, r_c, r_c / radii[chosen], phi_H[chosen])
@@ -48,7 +48,7 @@ class Branes:
 class Bundle:
     """The first `count` branes on `nodes` Chebyshev nodes each. Jets are along D."""
 
-    def __init__(self, branes: Branes, count: int, nodes: int, device: torch.device) -> None:
+    def __init__(self, branes: TrainingSet, count: int, nodes: int, device: torch.device) -> None:
         def column(values: Floats) -> Tensor:
             return torch.tensor(values[:count], device=device).repeat_interleave(nodes)
 

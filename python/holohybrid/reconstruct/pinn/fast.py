@@ -10,7 +10,7 @@ from torch import Tensor
 
 from holohybrid.errors import SolverError
 from holohybrid.levenberg import descend
-from holohybrid.reconstruct.pinn.bundle import INPUTS, Branes, Bundle
+from holohybrid.reconstruct.pinn.bundle import INPUTS, Bundle, TrainingSet
 from holohybrid.reconstruct.pinn.equations import PHI
 from holohybrid.reconstruct.pinn.least_squares import Loss
 from holohybrid.reconstruct.pinn.networks import Stack, Tanh
@@ -52,7 +52,10 @@ def train(
     start: Trained | None = None,
 ) -> Trained:
     """Train, and again from new random weights if the referee rejects the result."""
-    branes, generator = Branes.choose(data, delta), torch.Generator().manual_seed(settings.seed)
+    branes, generator = (
+        TrainingSet.choose(data, delta),
+        torch.Generator().manual_seed(settings.seed),
+    )
     form = FastPotential(settings.localize, delta, float(branes.phi_H.max()))
     losses: list[float] = []
     best: tuple[float, Trained] | None = None
@@ -78,7 +81,7 @@ def train(
 
 
 def _steps(
-    branes: Branes,
+    branes: TrainingSet,
     form: FastPotential,
     generator: torch.Generator,
     device: torch.device,
@@ -124,7 +127,7 @@ def _start(
     return solver, torch.cat([weights.ravel(), earlier[1].ravel()])
 
 
-def _referee(loss: Loss, theta: Tensor, branes: Branes) -> tuple[float, Trained]:
+def _referee(loss: Loss, theta: Tensor, branes: TrainingSet) -> tuple[float, Trained]:
     solver, potential = loss.split(theta.cpu())
     reach = float(loss.forward(theta)[0][PHI, 0].max())
     trained = Trained(loss.form, potential, solver, branes.rows, reach, np.empty((0, 2)), 0, 0)
