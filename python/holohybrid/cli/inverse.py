@@ -1,0 +1,61 @@
+"""holohybrid inverse, and holohybrid validate"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import holohybrid
+from holohybrid.cli.common import MODELS, Engine, Out, finish, number, prepare, progress_bars
+
+
+def inverse(
+    source: Annotated[list[str], typer.Argument(metavar="SOURCE", help=f"A T,S table, {MODELS}")],
+    method: Annotated[
+        str, typer.Option(help="pinn, or shoot for the fit with no network.")
+    ] = "pinn",
+    refine: Annotated[bool, typer.Option(help="Follow the network with the shooting fit.")] = True,
+    preset: Annotated[str, typer.Option(help="The network's recipe: fast or paper.")] = "fast",
+    epochs: Annotated[int | None, typer.Option(help="The most training steps.")] = None,
+    localize: Annotated[bool, typer.Option(help="Gaussian localization in NN-V.")] = True,
+    delta: Annotated[
+        str | None,
+        typer.Option(metavar="NUMBER|fit", help="[default: 3, unless the data contradict it]"),
+    ] = None,
+    free_uv: Annotated[
+        bool, typer.Option("--free-uv", help="Impose nothing at phi = 0; fit N_UV and Delta.")
+    ] = False,
+    start_from: Annotated[
+        Path | None, typer.Option("--from", metavar="RUN", help="Start from this run's weights.")
+    ] = None,
+    device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
+    seed: Annotated[int, typer.Option(help="Of the initial weights.")] = 0,
+    engine: Engine = "auto",
+    out: Out = None,
+) -> None:
+    """Recover V(phi) from an equation of state."""
+    prepare(engine, out)
+    with progress_bars() as progress:
+        result = holohybrid.inverse(
+            " ".join(source),
+            method=method,
+            refine=refine,
+            preset=preset,
+            epochs=epochs,
+            localize=localize,
+            delta=None if delta is None else "fit" if delta == "fit" else number(delta, "--delta"),
+            free_uv=free_uv,
+            start_from=start_from,
+            device=device,
+            seed=seed,
+            engine=engine,
+            progress=progress,
+        )
+    finish(result, "inverse", out, succeeded=result.converged)
+
+
+def validate(run: Annotated[Path, typer.Argument(metavar="RUN")], engine: Engine = "auto") -> None:
+    """Check a finished inverse run against its input again, for instance with Julia."""
+    result = holohybrid.validate(run, engine=engine)
+    print(result)
+    raise typer.Exit(0 if result.converged else 1)
