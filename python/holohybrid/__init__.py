@@ -8,11 +8,28 @@ from holohybrid.errors import InputError, SolverError
 if TYPE_CHECKING:
     from holohybrid.jobs.direct import direct
     from holohybrid.jobs.doctor import doctor
+    from holohybrid.jobs.export import export
     from holohybrid.jobs.inverse import inverse
+    from holohybrid.jobs.load import load
+    from holohybrid.jobs.reproduce import reproduce
+    from holohybrid.jobs.scaling import scaling
+    from holohybrid.jobs.sweep import sweep
     from holohybrid.jobs.validate import validate
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "SolverError", "direct", "doctor", "inverse", "validate"]
+__all__ = [
+    "InputError",
+    "SolverError",
+    "direct",
+    "doctor",
+    "export",
+    "inverse",
+    "load",
+    "reproduce",
+    "scaling",
+    "sweep",
+    "validate",
+]
 
 
 def __getattr__(name: str) -> Any:

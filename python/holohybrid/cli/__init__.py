@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import holohybrid
-from holohybrid.cli import direct, inverse, machine
+from holohybrid.cli import direct, export, inverse, machine, reproduce, scaling, sweep
 from holohybrid.errors import InputError, SolverError
 
 app = typer.Typer(
@@ -24,6 +24,10 @@ app = typer.Typer(
 app.command()(direct.direct)
 app.command()(inverse.inverse)
 app.command()(inverse.validate)
+app.command()(export.export)
+app.command()(scaling.scaling)
+app.command()(sweep.sweep)
+app.command()(reproduce.reproduce)
 app.command()(machine.setup_julia)
 app.command()(machine.doctor)
 

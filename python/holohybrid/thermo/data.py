@@ -1,6 +1,6 @@
-"""An equation of state as input: rows of (T, S), in any order, in the paper's units."""
+"""An equation of state as input: rows of (T, S), in any order, with any errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +13,33 @@ LOG_UV = 4 * np.log(np.pi)  # S/T³ -> pi⁴
 
 
 @dataclass(frozen=True, eq=False)
+class Errors:
+    """Standard errors, row by row. Those of logarithms are relative errors."""
+
+    log_S: Floats
+    log_T: Floats | None = None
+    slope: Floats | None = None  # of d ln S/d ln T = 1/c_s², if the table says how well it is known
+    covariance: Floats | None = None  # of ln S, if it is known; log_S is the root of its diagonal
+
+    def __getitem__(self, rows: Integers) -> "Errors":
+        log_T, slope = (None if e is None else e[rows] for e in (self.log_T, self.slope))
+        covariance = None if self.covariance is None else self.covariance[np.ix_(rows, rows)]
+        return Errors(self.log_S[rows], log_T, slope, covariance)
+
+
+@dataclass(frozen=True, eq=False)
 class EquationOfState:
-    """All that a reconstruction sees. `lines` numbers the rows, for messages."""
+    """All that a reconstruction sees. `lines` numbers the rows, for messages.
+
+    T is in `unit`, and S in its cube. With no unit they are in the paper's, where Lambda = 1.
+    """
 
     T: Floats
     S: Floats
     lines: Integers
+    errors: Errors | None = None
+    unit: str | None = None
+    reading: str = ""  # how the rows were read from a file, in words
 
     @classmethod
     def of(cls, T: ArrayLike, S: ArrayLike, lines: ArrayLike | None = None) -> "EquationOfState":
@@ -69,10 +90,11 @@ class EquationOfState:
 
     def divided_by(self, N: float) -> "EquationOfState":
         """The rows of the same theory with N times fewer degrees of freedom."""
-        return EquationOfState(self.T, self.S / N, self.lines)
+        return replace(self, S=self.S / N)
 
     def __len__(self) -> int:
         return len(self.T)
 
     def __getitem__(self, rows: Integers) -> "EquationOfState":
-        return EquationOfState(self.T[rows], self.S[rows], self.lines[rows])
+        errors = None if self.errors is None else self.errors[rows]
+        return replace(self, T=self.T[rows], S=self.S[rows], lines=self.lines[rows], errors=errors)

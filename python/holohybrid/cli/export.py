@@ -1,0 +1,5 @@
+"""holohybrid export"""
+
+
+def export() -> None:
+    raise NotImplementedError

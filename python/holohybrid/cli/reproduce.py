@@ -1,0 +1,5 @@
+"""holohybrid reproduce"""
+
+
+def reproduce() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""holohybrid scaling"""
+
+
+def scaling() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""holohybrid sweep"""
+
+
+def sweep() -> None:
+    raise NotImplementedError
