@@ -57,10 +57,10 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
         (text(head="T,S\n,9.5\n"), "line 2 has 1"),
         (text(head="T,S\n#DIV/0!,9.5\n"), "line 2: '#DIV/0!'"),
         (text() + "2.1\n", "line 16 has 1 values"),
-        (text() + "2.1,-5\n", "line 16: T and S must be positive"),
+        (text() + "2.1,-5\n", "line 16: the entropy must be positive"),
         (text() + "2.1,nan\n", "line 16"),
         (text("{},{},1", ""), "no header"),
-        (text(head="T[MeV],s/T^3\n"), "must include T and S"),
+        (text(head="T[K],s/T^3\n"), "must include phi and V, or T"),
         (text().encode("utf-16").decode("latin-1"), "not UTF-8"),
     ],
 )

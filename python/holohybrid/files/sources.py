@@ -2,18 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from holohybrid.arrays import Floats
 from holohybrid.errors import InputError
+from holohybrid.files.columns import is_pressure, name_columns
+from holohybrid.files.measurements import Matrix, Options, from_arrays, from_columns
 from holohybrid.files.runs import load_potential
-from holohybrid.files.tables import Table, read_table
+from holohybrid.files.tables import read_table
 from holohybrid.potentials.callables import from_function
 from holohybrid.potentials.family import family
 from holohybrid.potentials.formula import formula
@@ -29,12 +29,10 @@ class Result(Protocol):
 
 
 Model = str | os.PathLike[str] | Potential | Result | Callable[[float], float]
-Source = Model | EquationOfState | tuple[ArrayLike, ArrayLike]
+Source = Model | EquationOfState | tuple[ArrayLike, ...]
 
 _PARAMETER = re.compile(r"phi_?([MQ])\s*=\s*(\S+?)(?:[\s,;]+(?=phi)|$)", re.IGNORECASE)
 _FORMULA = re.compile(r"\s*V\s*(\(\s*(phi|φ)\s*\))?\s*=")
-_ALIASES = {"temperature": "t", "temp": "t", "entropy": "s", "entropydensity": "s", "φ": "phi"}
-_ALIASES |= {"potential": "v", "v(φ)": "v", "v(phi)": "v", "s(t)": "s"}
 
 
 def read_model(model: Model) -> Potential:
@@ -44,13 +42,37 @@ def read_model(model: Model) -> Potential:
     return potential
 
 
-def read_source(source: Source) -> Potential | EquationOfState:
+def read_source(
+    source: Source,
+    *,
+    columns: str | Sequence[str] | None = None,
+    units: str | None = None,
+    covariance: Matrix | None = None,
+    pressure: str | tuple[float, float] | None = None,
+) -> Potential | EquationOfState:
+    """A model's potential, or the equation of state in a table or a tuple (T, S) or (T, S, dS).
+
+    columns: names for the columns, as a header would give them: "T,-,s/T^3,ds" or "T=1,s/T^3=5".
+    units: that of T (MeV, GeV, T_c or Lambda), then those of densities: "MeV,fm^-3".
+    covariance: a matrix, or its file, for the column that is read, in the order of the rows.
+    pressure: "T:P" at one temperature, for a table of the energy density or trace anomaly alone.
+    """
+    options = Options(columns, units, covariance, pressure)
+    found = _read(source, options)
+    if isinstance(found, Potential) or found is source:
+        for name, value in vars(options).items():
+            if value is not None:
+                raise InputError(f"--{name} applies only to a table of an equation of state")
+    return found
+
+
+def _read(source: Source, options: Options) -> Potential | EquationOfState:
     if isinstance(source, Potential | EquationOfState):
         return source
     if isinstance(source, Result):
         return source.potential
-    if isinstance(source, tuple) and len(source) == 2:
-        return EquationOfState.of(*source)
+    if isinstance(source, tuple):
+        return from_arrays(source, options)
     if callable(source):
         return from_function(source)
     if not isinstance(source, str | os.PathLike):
@@ -66,7 +88,7 @@ def read_source(source: Source) -> Potential | EquationOfState:
         )
     try:
         path = Path(source)
-        return load_potential(path) if path.is_dir() else _interpret(read_table(path))
+        return load_potential(path) if path.is_dir() else _read_file(path, options)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
@@ -92,36 +114,11 @@ def _family(text: str) -> Potential:
     return family(**values)
 
 
-def _interpret(table: Table) -> Potential | EquationOfState:
+def _read_file(path: Path, options: Options) -> Potential | EquationOfState:
     """Columns are found by name. Without names there must be two, and V is told by its sign."""
-    for header in reversed(table.preamble):
-        names = [_name(cell) for cell in header]
-        if not 0 <= table.values.shape[1] - len(names) <= 1:  # an index column may have no name
-            continue
-        if len(set(names) & {"t", "s", "phi", "v"}) < sum(
-            n in ("t", "s", "phi", "v") for n in names
-        ):
-            raise InputError(f"the header {', '.join(header)!r:.80} names a column twice")
-        columns: dict[str, Floats] = dict(zip(names[::-1], table.values.T[::-1], strict=False))
-        if {"t", "s"} <= columns.keys():
-            return EquationOfState.of(columns["t"], columns["s"], table.lines)
-        if {"phi", "v"} <= columns.keys():
-            return from_table(columns["phi"], columns["v"])
-        if len(names) > 1 and any(re.match(r"(t|s|phi|v)($|[^a-z])", name) for name in names):
-            raise InputError(
-                f"the columns are {', '.join(header)!r:.80}, but they must include T and S "
-                "(in units of Lambda = 1), or phi and V"
-            )
-    if table.values.shape[1] != 2:
-        count = table.values.shape[1]
-        raise InputError(f"the rows have {count} columns, and no header names T, S or phi, V")
-    first, second = table.values.T
-    if np.mean(second < 0) > 0.5 or second[np.argmin(np.abs(first))] == -3:
-        return from_table(first, second)
-    return EquationOfState.of(first, second, table.lines)
-
-
-def _name(cell: str) -> str:
-    """A column's name without case, spaces or a division by a power of Lambda."""
-    name = re.sub(r"/(λ|lambda)(\^?\d|³)?$", "", re.sub(r"[\s_]", "", cell.lower()))
-    return _ALIASES.get(name, name)
+    table = read_table(path, optional=is_pressure)
+    columns = name_columns(table, options.columns)
+    found = {c.quantity: table.values[:, i] for i, c in columns.items() if not c.is_error}
+    if {"phi", "V"} <= found.keys() and not {"T", "s"} <= found.keys():
+        return from_table(found["phi"], found["V"])
+    return from_columns(table, columns, options)
