@@ -98,14 +98,14 @@ def compare(steps: int, device: str) -> dict[str, float]:
     states = holohybrid.direct("phiM=1", engine="builtin").states
     rows = paper.choose_rows(EquationOfState.of(states.T, states.S))
     set_tensor_type("cpu", 64)
-    ours = paper.Model(rows, localize=True, seed=0, device=torch.device(device))
+    ours = paper.Model(rows, localize=True, seeds=[0], device=torch.device(device))
     set_tensor_type(device, 64)
     peer = Peer(rows, ours.weights)
 
     def our_step(penalty: float) -> torch.Tensor:
         ours.penalty.fill_(penalty)
         ours.step()
-        return ours.loss.clone()
+        return ours.loss[0, 0].clone()
 
     def peer_step(penalty: float) -> torch.Tensor:
         peer.penalty = penalty

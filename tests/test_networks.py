@@ -11,7 +11,7 @@ import torch
 from scipy.interpolate import make_interp_spline
 
 from holohybrid.engines import builtin
-from holohybrid.levenberg import descend
+from holohybrid.levenberg import step_together
 from holohybrid.potentials.family import family
 from holohybrid.reconstruct.pinn import equations, fast, jets, paper
 from holohybrid.reconstruct.pinn.bundle import Bundle, TrainingSet
@@ -37,8 +37,12 @@ def data(rows_of):
 def small_loss(data, delta=3.0, device=CPU):
     branes = TrainingSet.choose(data, delta)
     form = FastPotential(True, delta, 1.5)
-    solver, theta = fast._start(3, form, torch.Generator().manual_seed(1), None)
-    return Loss(Bundle(branes, 5, 6, device), solver, form), theta.to(device), branes
+    width, theta = fast._start(3, form, torch.Generator().manual_seed(1), None)
+    return (
+        Loss(Bundle(branes, 5, 6, device), fast._solver(width), form),
+        theta[None].to(device),
+        branes,
+    )
 
 
 @pytest.mark.parametrize("activation", [Tanh(), SiLU()])
@@ -69,7 +73,7 @@ def test_the_seven_residuals_vanish_on_a_true_brane():
 @pytest.mark.parametrize("delta", [2.4, 3.0, 3.8])
 def test_the_horizon_conditions_hold_for_any_weights(data, delta):
     loss, theta, branes = small_loss(data, delta)
-    _, D_f, _, sigma, f, _ = loss.forward(10 * theta)[0][:6, 0].view(6, 5, 6)[..., -1].numpy()
+    _, D_f, _, sigma, f, _ = loss.forward(10 * theta)[0][0, :6, 0].view(6, 5, 6)[..., -1].numpy()
     r_H = branes.r_c / branes.x_H[:5]
     np.testing.assert_allclose(f, 0, atol=1e-14)
     np.testing.assert_allclose(np.pi * (r_H * np.exp(sigma)) ** 3, branes.rows.S[:5], rtol=1e-12)
@@ -82,35 +86,37 @@ def test_the_horizon_conditions_hold_for_any_weights(data, delta):
 def test_the_jacobian_and_the_damped_step_are_exact(data, device):
     loss, theta, _ = small_loss(data, device=torch.device(device))
     linear = loss.linearize(theta)
-    J = torch.stack([linear.apply(unit) for unit in torch.eye(len(theta)).to(theta)], dim=1)
-    direction = torch.randn(len(theta), generator=torch.Generator().manual_seed(0)).to(theta)
+    J = torch.cat([linear.apply(unit[None]) for unit in torch.eye(theta.numel()).to(theta)]).T
+    direction = torch.randn(theta.numel(), generator=torch.Generator().manual_seed(0)).to(theta)
     change = loss.residuals(theta + 1e-6 * direction) - loss.residuals(theta - 1e-6 * direction)
-    torch.testing.assert_close(J @ direction, change / 2e-6, atol=1e-6, rtol=1e-6)
-    step = linear.solver(0.1)(linear.residuals)
-    torch.testing.assert_close(J.T @ (J @ step) + 0.1 * step, -J.T @ linear.residuals)
+    torch.testing.assert_close(J @ direction, change[0] / 2e-6, atol=1e-6, rtol=1e-6)
+    (step,) = linear.solver(np.array([0.1]))[0](linear.residuals)
+    torch.testing.assert_close(J.T @ (J @ step) + 0.1 * step, -J.T @ linear.residuals[0])
 
 
 def test_a_step_makes_no_tensor_on_the_default_device(data):
     """What a CUDA run needs, checked without one: mixing in a "meta" tensor would raise."""
     with torch.device("meta"):
         loss, theta, _ = small_loss(data)
-        _, value, _ = next(descend(loss, theta, 1.0))
-        model = paper.Model(paper.choose_rows(data), True, 0, CPU)
-        assert torch.isfinite(model.compute_loss())
+        ((_, value, _),) = step_together(loss, theta, [1.0])
+        model = paper.Model(paper.choose_rows(data), True, [0], CPU)
+        model.step()
+        assert torch.isfinite(model.loss)
     assert value < loss.residuals(theta).square().sum()
 
 
 def test_widening_keeps_the_fields(data):
     loss, theta, _ = small_loss(data)
-    solver, wider = fast._start(5, loss.form, torch.Generator().manual_seed(2), loss.split(theta))
+    width, wider = fast._start(5, loss.form, torch.Generator().manual_seed(2), loss.split(theta))
     torch.testing.assert_close(
-        Loss(loss.bundle, solver, loss.form).residuals(wider), loss.residuals(theta)
+        Loss(loss.bundle, fast._solver(width), loss.form).residuals(wider[None]),
+        loss.residuals(theta),
     )
 
 
 def test_the_paper_preset_has_the_published_size_and_conditions(data):
     rows = paper.choose_rows(data)
-    model = paper.Model(rows, True, 0, CPU)
+    model = paper.Model(rows, True, [0], CPU)
     assert [weights.numel() for weights in model.weights] == [13_638, 881]
     _, nu_A, nu_phi, Sigma, A, phi = model.fields().detach()[:, 0].view(6, len(rows), -1).numpy()
     np.testing.assert_allclose([A[:, 0], Sigma[:, 0], nu_phi[:, 0], 1 + phi[:, 0], 1 + A[:, -1]], 1)
@@ -137,7 +143,7 @@ def test_the_paper_preset_follows_neurodiffeq_from_identical_weights(device):
 
 
 def test_the_schedule_reaches_the_optimiser(data):
-    model = paper.Model(paper.choose_rows(data), True, 0, CPU)
+    model = paper.Model(paper.choose_rows(data), True, [0], CPU)
     before = model.weights[0].detach().clone()
     model.rate.fill_(1e-5)
     model.step()

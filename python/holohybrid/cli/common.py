@@ -1,5 +1,6 @@
 """Options and steps that several commands share."""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,12 +30,14 @@ def number(text: str, option: str) -> float:
         raise InputError(f"{option} has {text!r}, which is not a number") from None
 
 
-def prepare(engine: str, out: Path | None) -> None:
+def prepare(engine: str, out: Path | None, resume: bool = False) -> None:
     """Refuse a bad folder before any work, and let Julia load while Python imports the rest."""
     from holohybrid import engines
     from holohybrid.files import runs
 
-    runs.check_free(out or runs.PARENT / "new" / "folder")
+    if resume and out is None:
+        raise InputError("--resume needs --out, to name the folder of the run")
+    runs.check_free(out or runs.PARENT / "new" / "folder", resume)
     if engines.choose(engine).NAME == "julia":
         import holohybrid.plots.reports  # noqa: F401
 
@@ -46,6 +49,26 @@ def finish(result: "Result", command: str, out: Path | None, succeeded: bool) ->
     folder = result.save(out or runs.claim_new(runs.PARENT, command, result.source))
     print(f"{'written to':<16}{folder}")
     raise typer.Exit(0 if succeeded else 1)
+
+
+@contextmanager
+def resumable(command: str, source: str, out: Path | None, resume: bool) -> Iterator[Path]:
+    """The folder of a run that checkpoints. If the run is cut short, say how to continue it."""
+    from holohybrid.files import runs
+
+    folder = out or runs.claim_new(runs.PARENT, command, source)
+    try:
+        yield folder
+    except (KeyboardInterrupt, OSError) as error:
+        message = f"error: {error}" if isinstance(error, OSError) else "interrupted"
+        if (folder / runs.CHECKPOINT).exists():
+            added = ([] if out else ["--out", str(folder)]) + ([] if resume else ["--resume"])
+            again = shlex.join(["holohybrid", *sys.argv[1:], *added])
+            message += f". The run is saved in {folder}. To continue: {again}"
+        print(message, file=sys.stderr)
+        raise typer.Exit(1) from None
+    finally:
+        runs.release(folder)
 
 
 @contextmanager

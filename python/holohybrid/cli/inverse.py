@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import holohybrid
-from holohybrid.cli.common import MODELS, Engine, Out, finish, number, prepare, progress_bars
+from holohybrid.cli.common import MODELS, Engine, Out, number, prepare, progress_bars, resumable
 
 
 def inverse(
@@ -30,14 +30,19 @@ def inverse(
     ] = None,
     device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
     seed: Annotated[int, typer.Option(help="Of the initial weights.")] = 0,
+    runs: Annotated[int, typer.Option(help="Train this many seeds, and keep the best.")] = 1,
     engine: Engine = "auto",
     out: Out = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue from the checkpoint in --out.")
+    ] = False,
 ) -> None:
     """Recover V(phi) from an equation of state."""
-    prepare(engine, out)
-    with progress_bars() as progress:
+    prepare(engine, out, resume)
+    given = " ".join(source)
+    with resumable("inverse", given, out, resume) as folder, progress_bars() as progress:
         result = holohybrid.inverse(
-            " ".join(source),
+            given,
             method=method,
             refine=refine,
             preset=preset,
@@ -48,10 +53,14 @@ def inverse(
             start_from=start_from,
             device=device,
             seed=seed,
+            runs=runs,
             engine=engine,
+            out=folder,
+            resume=resume,
             progress=progress,
         )
-    finish(result, "inverse", out, succeeded=result.converged)
+    print(result, f"{'written to':<16}{folder}", sep="\n")
+    raise typer.Exit(0 if result.converged else 1)
 
 
 def validate(run: Annotated[Path, typer.Argument(metavar="RUN")], engine: Engine = "auto") -> None:

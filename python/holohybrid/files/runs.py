@@ -7,8 +7,8 @@ import platform
 import re
 import sys
 import tomllib
-import zipfile
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -18,18 +18,30 @@ from numpy.typing import ArrayLike
 
 import holohybrid
 from holohybrid.errors import InputError
+from holohybrid.files import folders
 from holohybrid.potentials.piecewise import Potential
 
 FORMAT_VERSION = 1
 PARENT = Path("runs")  # of the folders that are named automatically
 POTENTIAL, WEIGHTS, INPUT, SUMMARY = "potential.toml", "weights.npz", "input.csv", "summary.json"
+CHECKPOINT = "checkpoint.npz"
+
+_claims: dict[Path, ExitStack] = {}
 
 
-def check_free(folder: str | os.PathLike[str]) -> Path:
-    """Refuse a folder that holds anything or cannot be made, before any work is spent."""
+def check_free(folder: str | os.PathLike[str], resume: bool = False) -> Path:
+    """Refuse a folder that is in use or cannot be made, before any work is spent.
+
+    It must also be empty, unless a run is to `resume` in it.
+    """
     path = Path(folder)
     try:
-        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        if (path / folders.LOCK).exists():
+            with folders.held(path):
+                pass
+        if path.exists() and (not path.is_dir() or (folders.contents(path) and not resume)):
+            if _unfinished(path):
+                raise InputError(f"{path} holds an unfinished run; add --resume to continue it")
             raise InputError(f"{path} already exists and is not empty; choose another --out")
         parent = next(p for p in [path.absolute(), *path.absolute().parents] if p.exists())
     except OSError as error:
@@ -39,46 +51,60 @@ def check_free(folder: str | os.PathLike[str]) -> Path:
     return path
 
 
-def claim(folder: str | os.PathLike[str]) -> Path:
-    path = check_free(folder)
-    path.mkdir(parents=True, exist_ok=True)
+def claim(folder: str | os.PathLike[str], new: bool = False) -> Path:
+    """Hold an empty folder until `write_summary` or `release`, or until the process ends."""
+    path = Path(folder) if new else check_free(folder)
+    with ExitStack() as hold:
+        check_free(hold.enter_context(folders.held(path, new)))  # a run may have ended meanwhile
+        _claims.setdefault(path.resolve(), ExitStack()).push(hold.pop_all())
     return path
 
 
+def release(folder: Path) -> None:
+    _claims.pop(folder.resolve(), ExitStack()).close()
+
+
 def claim_new(parent: Path, command: str, source: str) -> Path:
-    """Make a folder named after the job, numbered if that name is taken."""
+    """Claim a folder named after the job, numbered if that name is taken."""
     label = Path(source).stem if os.path.exists(source) else source
     label = "formula" if label.startswith("V") and "=" in label else label.replace("=", "")
     name = "-".join([command, *re.findall(r"[\w.]+", label)])[:80]
-    parent.mkdir(exist_ok=True)
     for number in itertools.count(1):
         path = parent / (name if number == 1 else f"{name}-{number}")
         try:
-            path.mkdir()
+            claim(path, new=True)
             break
         except FileExistsError:
-            continue
+            if not parent.is_dir():
+                raise
     return path
 
 
 def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
-    """Write this last: a folder that has it is complete."""
+    """Write this last: a folder that has it is complete, and the claim on it ends."""
     versions = {"holohybrid": holohybrid.__version__, "python": platform.python_version()}
     loaded = [name for name in ("numpy", "scipy", "numba", "torch") if name in sys.modules]
     versions |= {name: sys.modules[name].__version__ for name in loaded}
     whole = {"format_version": FORMAT_VERSION, **summary, "versions": versions}
-    (folder / SUMMARY).write_text(json.dumps(whole, indent=2) + "\n", encoding="utf-8")
+    with folders.replacing(folder / SUMMARY) as file:
+        file.write(json.dumps(whole, indent=2).encode() + b"\n")
+    release(folder)
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
+    path = _finished(folder / SUMMARY)
     try:
-        return dict(json.loads(_finished(folder / SUMMARY).read_bytes()))
-    except (json.JSONDecodeError, UnicodeError, TypeError):
+        summary = dict(json.loads(path.read_bytes()))
+        version = int(summary["format_version"])
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
         raise InputError(f"{SUMMARY} is damaged") from None
+    _check_version(path, version)
+    return summary
 
 
 def write_arrays(path: Path, arrays: Mapping[str, ArrayLike]) -> None:
-    np.savez(path, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)
+    with folders.replacing(path) as file:
+        np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
@@ -87,7 +113,7 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             arrays = dict(archive)
         version = int(arrays["format_version"])
-    except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
+    except Exception:  # zipfile and NumPy raise a dozen kinds, by where the damage lies
         raise InputError(f"{path.name} is damaged") from None
     _check_version(path, version)
     return arrays
@@ -101,7 +127,8 @@ def save_potential(folder: Path, potential: Potential) -> None:
         for name, value in entries.items()
         if value is not None
     ]
-    (folder / POTENTIAL).write_text("".join(lines), encoding="utf-8")
+    with folders.replacing(folder / POTENTIAL) as file:
+        file.write("".join(lines).encode())
 
 
 def load_potential(folder: Path) -> Potential:
@@ -133,8 +160,14 @@ def load_potential(folder: Path) -> Potential:
         raise InputError(f"{POTENTIAL} is damaged") from None
 
 
+def _unfinished(folder: Path) -> bool:
+    return (folder / CHECKPOINT).exists() and not (folder / SUMMARY).exists()
+
+
 def _finished(path: Path) -> Path:
     if not path.is_file():
+        if _unfinished(path.parent):
+            raise InputError("this run is unfinished; repeat its command with --resume")
         raise InputError(f"this is not the folder of a finished run: it has no {path.name}")
     return path
 

@@ -8,12 +8,14 @@ import numpy as np
 
 from holohybrid import engines
 from holohybrid.errors import InputError
-from holohybrid.files import runs, sources
+from holohybrid.files import checkpoints, sources
+from holohybrid.files.runs import WEIGHTS, check_free, read_arrays
 from holohybrid.jobs.direct import POINTS
 from holohybrid.jobs.inverse_result import InverseResult
 from holohybrid.jobs.result import Folder
 from holohybrid.potentials.piecewise import Potential
 from holohybrid.reconstruct import fits
+from holohybrid.reconstruct.ensemble import Ensemble
 from holohybrid.reconstruct.progress import Progress, silent
 from holohybrid.reconstruct.settings import Delta, Settings
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
@@ -35,8 +37,10 @@ def inverse(
     start_from: Folder | None = None,
     device: str = "auto",
     seed: int = 0,
+    runs: int = 1,
     engine: str = "auto",
     out: Folder | None = None,
+    resume: bool = False,
     progress: Progress = silent,
 ) -> InverseResult:
     """Recover the potential from an equation of state.
@@ -52,14 +56,22 @@ def inverse(
     delta: the operator's dimension, or "fit". By default it is 3 unless the data contradict that.
     free_uv: impose nothing at phi = 0, and so fit the UV degrees of freedom too.
     start_from: a run whose weights the networks start from.
+    runs: train this many seeds, from `seed` up, and keep the network of least curve error.
+    resume: continue from the checkpoint in `out`, if it has one, with the same source and options.
     """
     began = time.perf_counter()
-    settings = Settings(method, refine, preset, epochs, localize, delta, free_uv, device, seed)
-    if out is not None:
-        runs.check_free(out)
+    settings = Settings(
+        method, refine, preset, epochs, localize, delta, free_uv, device, seed, runs
+    )
+    asked = asdict(settings) | {"start_from": start_from and str(start_from)}
+    folder = None if out is None else check_free(out, resume)
+    if resume and folder is None:
+        raise InputError("--resume needs --out, to name the folder of the run")
     if start_from is not None and method == "shoot":
         raise InputError("--method shoot has no network to start from a run")
-    saved = None if start_from is None else runs.read_arrays(Path(start_from) / runs.WEIGHTS)
+    if start_from is not None and runs > 1:
+        raise InputError("--from gives every seed the same start, so it takes no --runs")
+    saved = None if start_from is None else read_arrays(Path(start_from) / WEIGHTS)
     solver, given = engines.choose(engine), sources.read_source(source)
     truth, true_end = None, None
     if isinstance(given, Potential):
@@ -68,36 +80,40 @@ def inverse(
         given = EquationOfState.of(states.T, states.S)
 
     data, uv = given, Ultraviolet.of(given, delta, free_uv)
-    found, network = {}, None
-    if method == "pinn":
-        from holohybrid.reconstruct.pinn import recipes
+    with checkpoints.opened(folder, resume, data, asked) as checkpoint:
+        found, ensemble = {}, None
+        if method == "pinn":
+            from holohybrid.reconstruct.pinn import recipes
 
-        network = recipes.train(data, uv, settings, progress, saved)
-        found["network"] = fits.of_network(network, data.divided_by(np.exp(uv.log_N)), solver)
-    if refine:
-        found["refined"] = fits.by_shooting(data, uv, solver, progress, found.get("network"))
-    best = found["refined" if refine else "network"]
-    N = float(np.exp(best.shot.theory.log_N if best.shot else uv.log_N))
-    try:
-        recovered = thermodynamics(best.potential, POINTS, engine=solver).times(N)
-    except NoBranchError:
-        recovered = None
+            networks = recipes.train(data, uv, settings, progress, saved, checkpoint)
+            ensemble = Ensemble.refereed(networks, data.divided_by(np.exp(uv.log_N)), solver)
+            found["network"] = ensemble.fits[ensemble.kept]
+        checkpoint.write()
+        if refine:
+            found["refined"] = fits.by_shooting(data, uv, solver, progress, found.get("network"))
+        best = found["refined" if refine else "network"]
+        N = float(np.exp(best.shot.theory.log_N if best.shot else uv.log_N))
+        try:
+            recovered = thermodynamics(best.potential, POINTS, engine=solver).times(N)
+        except NoBranchError:
+            recovered = None
 
-    result = InverseResult(
-        source=sources.describe(source),
-        settings=asdict(settings) | {"start_from": start_from and str(start_from)},
-        engine=solver,
-        potential=best.potential,
-        thermodynamics=recovered,
-        data=data,
-        uv=uv,
-        N=N,
-        fits=found,
-        network=network,
-        truth=truth,
-        true_end=true_end,
-        seconds=time.perf_counter() - began,
-    )
-    if out is not None:
-        result.save(out)
+        result = InverseResult(
+            source=sources.describe(source),
+            settings=asked,
+            engine=solver,
+            potential=best.potential,
+            thermodynamics=recovered,
+            data=data,
+            uv=uv,
+            N=N,
+            fits=found,
+            network=ensemble.networks[ensemble.kept] if ensemble else None,
+            ensemble=ensemble if runs > 1 else None,
+            truth=truth,
+            true_end=true_end,
+            seconds=checkpoint.earlier_seconds + time.perf_counter() - began,
+        )
+        if folder is not None and not checkpoint.finished:
+            result.write(folder)
     return result

@@ -12,6 +12,7 @@ from holohybrid.files import runs
 from holohybrid.files.tables import write_table
 from holohybrid.jobs.result import Result
 from holohybrid.potentials.piecewise import Potential
+from holohybrid.reconstruct.ensemble import Ensemble
 from holohybrid.reconstruct.fits import Fit
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
 from holohybrid.reconstruct.validation import rms
@@ -39,6 +40,7 @@ class InverseResult(Result):
     truth: Potential | None
     true_end: float | None
     seconds: float
+    ensemble: Ensemble | None = None  # if several seeds were trained; `network` is the kept one
 
     @property
     def best(self) -> Fit:
@@ -148,6 +150,7 @@ class InverseResult(Result):
             "outlier_lines": self.outlier_lines,
             "noise": check.noise if check and shot else None,
             **scores,
+            "ensemble": self.ensemble.summary() if self.ensemble else None,
             "seconds": self.seconds,
         }
 
@@ -184,12 +187,16 @@ class InverseResult(Result):
             steps, losses = self.network.history.T
             write_table(folder / "loss.csv", {"step": steps.astype(int), "loss": losses})
             runs.write_arrays(folder / runs.WEIGHTS, self.network.to_arrays())
+        if self.ensemble is not None:
+            write_table(folder / "ensemble.csv", self.ensemble.columns())
+            self.ensemble.plot().savefig(folder / "ensemble.png")
 
     def _lines(self) -> list[tuple[str, str]]:
         lines = [("source", f"{self.source} ({len(self.data)} rows)")]
         if (network := self.network) is not None:
             work = f"{network.parameters:,} parameters, {network.steps:,} steps on {network.device}"
             lines.append(("training", work))
+        lines += self.ensemble.lines() if self.ensemble else []
         for name in self.fits:
             scores = self._scores(name)
             labels = {"curve_error": "curve error", "delta_T": "dT", "delta_V": "dV"}

@@ -67,11 +67,18 @@ class Result(ABC):
     def save(self, folder: Folder) -> Path:
         """Write the run folder. It must be new or empty."""
         path = runs.claim(folder)
-        runs.save_potential(path, self.potential)
-        self._write_files(path)
-        self.plot().savefig(path / "report.png", pil_kwargs={"compress_level": 3})
-        runs.write_summary(path, self.summary())
+        try:
+            self.write(path)
+        finally:
+            runs.release(path)
         return path
+
+    def write(self, folder: Path) -> None:
+        """Write the files into a folder that the caller holds."""
+        runs.save_potential(folder, self.potential)
+        self._write_files(folder)
+        self.plot().savefig(folder / "report.png", pil_kwargs={"compress_level": 3})
+        runs.write_summary(folder, self.summary())
 
     def _theory_lines(self, digits: int) -> list[tuple[str, str]]:
         lines = []

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from holohybrid.arrays import Floats
+from holohybrid.plots.ensemble import draw_spread
 from holohybrid.plots.style import BLUE, GREEN, GREY, ORANGE, finish, six_panels
 from holohybrid.thermo.states import States
 from holohybrid.thermo.transitions import Transition
@@ -74,6 +75,8 @@ def inverse_report(result: "InverseResult") -> Figure:
             label = f"{name}, rms {check.rms:.1e}"
             curve_error.plot(check.phi_H, check.curve_error + 1e-16, ".", color=colour, label=label)
         loss.plot(*fit.history.T, color=colour, label=name)
+    if truth is not None and result.ensemble is not None:
+        draw_spread(V_error, result.ensemble)
     finish(V_error, "φ", *(("V'/V", "") if truth is None else ("relative error in V", "y")))
     finish(curve_error, "φ_H", "curve error of each input row", "y")
     finish(loss, "step", "loss (network), rms residual (refined)", "y")

@@ -8,3 +8,8 @@ Progress = Callable[[str, int, int, str], None]
 
 def silent(stage: str, done: int, total: int, status: str) -> None:
     """Ignore progress."""
+
+
+def labelled(label: str, progress: Progress) -> Progress:
+    """`progress`, with the label before the name of each stage."""
+    return lambda stage, done, total, status: progress(f"{label}: {stage}", done, total, status)

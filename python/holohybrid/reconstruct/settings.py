@@ -7,6 +7,7 @@ from holohybrid.errors import InputError
 
 Delta = float | Literal["fit"] | None
 
+MOST_RUNS = 100
 _CHOICES = {
     "method": ("pinn", "shoot"),
     "preset": ("fast", "paper"),
@@ -27,6 +28,11 @@ class Settings:
     free_uv: bool = False
     device: str = "auto"
     seed: int = 0
+    runs: int = 1
+
+    @property
+    def seeds(self) -> range:
+        return range(self.seed, self.seed + self.runs)
 
     def __post_init__(self) -> None:
         for name, allowed in _CHOICES.items():
@@ -34,19 +40,21 @@ class Settings:
                 raise InputError(f"the {name} must be {' or '.join(allowed)}, not {value!r}")
         if self.epochs is not None and self.epochs < 1:
             raise InputError(f"the number of epochs must be at least 1, not {self.epochs}")
-        if not 0 <= self.seed < 2**63:
-            raise InputError(f"the seed must lie between 0 and 2^63 - 1, not at {self.seed}")
+        if not 1 <= self.runs <= MOST_RUNS:
+            raise InputError(f"--runs must lie between 1 and {MOST_RUNS}, not at {self.runs}")
+        if not 0 <= self.seed <= 2**63 - self.runs:
+            raise InputError(f"the seeds must lie between 0 and 2^63 - 1, not at {self.seed}")
         if self.delta not in (None, "fit") and (
             isinstance(self.delta, str) or not 2 < (self.delta or 0) < 4
         ):
             raise InputError(f"Delta must be 'fit' or lie between 2 and 4, not {self.delta!r}")
         if self.preset == "paper" and self.delta not in (None, 3):
             raise InputError("the paper preset is for Delta = 3 only")
-        for_network = (self.refine, self.preset, self.epochs, self.localize)
+        for_network = (self.refine, self.preset, self.epochs, self.localize, self.runs)
         if self.method == "shoot" and (
-            for_network != (True, "fast", None, True) or self.device == "cuda"
+            for_network != (True, "fast", None, True, 1) or self.device == "cuda"
         ):
             raise InputError(
                 "--method shoot has no network, so it takes none of --no-refine, --preset paper, "
-                "--epochs, --no-localize and --device cuda"
+                "--epochs, --no-localize, --runs and --device cuda"
             )

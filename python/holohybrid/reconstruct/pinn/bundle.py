@@ -115,7 +115,7 @@ class Bundle:
 
     def fields(self, outputs: Tensor) -> Tensor:
         """The jets of (D sigma, Df, D phi, sigma, f, phi), from those of the networks."""
-        return self.base + product(self.envelope, outputs, axis=1)
+        return self.base + product(self.envelope, outputs, axis=-2)
 
 
 def scaled_residuals(fields: Tensor, potential: Tensor) -> Tensor:

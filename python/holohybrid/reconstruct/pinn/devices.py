@@ -7,6 +7,7 @@ import torch
 from holohybrid.errors import InputError
 
 WARM_UP_STEPS = 3
+LARGEST_BATCH = 25  # runs
 
 
 def choose(name: str) -> torch.device:
@@ -16,6 +17,11 @@ def choose(name: str) -> torch.device:
     if name == "cuda":
         raise InputError("PyTorch finds no CUDA GPU here; use --device cpu or --device auto")
     return torch.device("cpu")
+
+
+def batch_size(device: torch.device) -> int:
+    """How many seeds train at once. One is enough to keep a CPU busy."""
+    return LARGEST_BATCH if device.type == "cuda" else 1
 
 
 def describe(device: torch.device) -> str:

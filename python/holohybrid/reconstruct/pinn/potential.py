@@ -24,25 +24,25 @@ class PaperPotential:
         return Stack.dense((1, 16, 16, 16, 16), SiLU(), 0.1 if self.localize else None)
 
     def jet(self, weights: Tensor, phi: Tensor) -> Tensor:
-        """V and dV/dphi."""
-        return self.stack(weights, jets.variable(phi)[None, None])[0]
+        """V and dV/dphi, of shape (2, runs, points). `weights` and `phi` have a row a run."""
+        return self.stack(weights, _input_jet(phi)).movedim(1, 0)
 
     def stencil(self, like: Tensor) -> Tensor:
         return self.STEP * like.new_tensor([0, -2, -1, 1, 2])
 
     def conditions(self, on_stencil: Tensor) -> Tensor:
         """C0, C1 and C2 of Eq. (10)."""
-        V, dV = on_stencil
+        V, dV = on_stencil.mT
         d2V = (dV[1] - dV[4] + 8 * (dV[3] - dV[2])) / (12 * self.STEP)
         return torch.stack([V[0] + 3, dV[0], d2V + 3])
 
     def misses(self, weights: Tensor) -> Tensor:
-        return self.conditions(self.jet(weights, self.stencil(weights)))
+        return self.conditions(self.jet(weights, self.stencil(weights)[None]))[:, 0]
 
     def __call__(self, weights: Tensor, phi: Tensor) -> Tensor:
         """V, less the quadratic by which it misses Eq. (10), so that it defines a theory."""
         C0, C1, C2 = self.misses(weights)
-        return self.jet(weights, phi)[0] - C0 - phi * (C1 + phi * C2 / 2)
+        return self.jet(weights, phi[None])[0, 0] - C0 - phi * (C1 + phi * C2 / 2)
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class FastPotential:
         return 2 / self.phi_range
 
     def input_jet(self, phi: Tensor) -> Tensor:
-        return jets.variable(phi)[None, None] * self.input_scale
+        return _input_jet(phi) * self.input_scale
 
     def from_outputs(self, phi: Tensor, N: Tensor, log_unit: Tensor | float = 0.0) -> Tensor:
         """V and dV/dphi, divided by exp(log_unit), from the network's jet."""
@@ -86,4 +86,9 @@ class FastPotential:
         return torch.stack([V, V * damped * (2 * m + phi * (3 * N[0] + phi * N[1]) - exponent / 2)])
 
     def __call__(self, weights: Tensor, phi: Tensor) -> Tensor:
-        return self.from_outputs(phi, self.stack.run(weights, self.input_jet(phi))[0][0])[0]
+        N, _ = self.stack.run(weights, self.input_jet(phi[None]))
+        return self.from_outputs(phi, N[0])[0]
+
+
+def _input_jet(phi: Tensor) -> Tensor:
+    return jets.variable(phi).movedim(0, 1)[:, None]

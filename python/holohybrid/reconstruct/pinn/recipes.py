@@ -1,13 +1,15 @@
 """The one entry to the networks: choose the device and the recipe, and train."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from holohybrid.errors import InputError
+from holohybrid.reconstruct.memory import Memory
 from holohybrid.reconstruct.pinn import devices, fast, paper
 from holohybrid.reconstruct.pinn.trained import Trained
-from holohybrid.reconstruct.progress import Progress
+from holohybrid.reconstruct.progress import Progress, labelled
 from holohybrid.reconstruct.settings import Settings
 from holohybrid.reconstruct.ultraviolet import PAPER_DELTA, Ultraviolet
 from holohybrid.thermo.data import EquationOfState
@@ -20,8 +22,12 @@ def train(
     settings: Settings,
     progress: Progress,
     saved: dict[str, np.ndarray] | None,
-) -> Trained:
-    """Train on the branch that starts in the UV, from random weights or from `saved` ones."""
+    memory: Memory,
+) -> dict[int, Trained]:
+    """Train each seed on the branch that starts in the UV, from random weights or `saved` ones.
+
+    A seed of which `memory` has a state goes on from there.
+    """
     device, start = devices.choose(settings.device), Trained.from_arrays(saved) if saved else None
     if start and (start.preset, start.form.localize) != (settings.preset, settings.localize):
         raise InputError("the run to start from must have the same preset and localization")
@@ -31,7 +37,14 @@ def train(
             raise InputError(
                 f"the rows suggest Delta = {uv.delta:.3g}, but the paper preset needs 3"
             )
-        trained = paper.train(rows, settings, device, progress, start)
+        recipe = partial(paper.train, rows, settings)
     else:
-        trained = fast.train(rows, uv.delta, settings, device, progress, start)
-    return replace(trained, device=devices.describe(device))
+        recipe = partial(fast.train, rows, uv.delta, settings)
+    trained: dict[int, Trained] = {}
+    size = devices.batch_size(device)
+    for seeds in (settings.seeds[i : i + size] for i in range(0, settings.runs, size)):
+        label = f"Seed {seeds[0]}" if len(seeds) == 1 else f"Seeds {seeds[0]}-{seeds[-1]}"
+        report = progress if settings.runs == 1 else labelled(label, progress)
+        trained |= recipe(seeds, device, report, memory, start)
+    where = devices.describe(device)
+    return {seed: replace(trained[seed], device=where) for seed in settings.seeds}
