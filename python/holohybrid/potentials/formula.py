@@ -1,8 +1,10 @@
 """Formulas for V(phi). The text is parsed into a tree of known operations, and never executed."""
 
 import ast
+import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -37,10 +39,40 @@ _AS_TYPED = str.maketrans(
     {"^": "**", "²": "**2", "³": "**3", "⁴": "**4", "φ": "phi", "ϕ": "phi", "π": "pi"}
     | {"\N{MINUS SIGN}": "-", "·": "*", "\N{MULTIPLICATION SIGN}": "*"}
 )
+_WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")  # not the exponent of 1e-3 or 1.e-3
 
 
 def formula(text: str) -> Potential:
     """The potential for an expression in phi, such as "-3*cosh(1.1*phi) + 0.315*phi**2"."""
+    with _parsed(text) as (tree, source):
+        potential = approximate(lambda phi: np.zeros_like(phi) + _evaluate(tree, phi))
+        return replace(potential, exact=("formula", *_postfix(tree, source)))
+
+
+def substitute(text: str, parameters: Mapping[str, float]) -> str:
+    """The formula with a number for each named parameter, checked as `formula` would check it."""
+    values = {name.translate(_AS_TYPED): float(value) for name, value in parameters.items()}
+    source, known = text.translate(_AS_TYPED), {"phi", *_CONSTANTS, *_FUNCTIONS}
+    words = _WORD.findall(source)
+    for name, value in values.items():
+        if name in known:
+            raise InputError(f"{name} has a meaning in formulas; give the parameter another name")
+        if name not in words:
+            raise InputError(f"the formula has no parameter {name}")
+        if not np.isfinite(value):
+            raise InputError(f"{name} must be a finite number, not {value}")
+    source = _WORD.sub(lambda w: f"({values[w[0]]!r})" if w[0] in values else w[0], source)
+    for word in _WORD.finditer(source):
+        if word[0] not in known and not source[word.end() :].lstrip().startswith("("):
+            raise InputError(f"the formula's {word[0]} has no value; add {word[0]}=VALUES")
+    with _parsed(source) as (tree, source), np.errstate(all="ignore"):
+        _evaluate(tree, np.zeros(1, dtype=np.longdouble))
+    return source
+
+
+@contextmanager
+def _parsed(text: str) -> Iterator[tuple[ast.expr, str]]:
+    """The tree and the text that it came from. A walk of the tree that overflows is refused too."""
     if len(text) > LONGEST:
         raise InputError(f"the formula is longer than the limit of {LONGEST} characters")
     if "#" in text:  # Python's parser would drop the rest as a comment
@@ -49,8 +81,7 @@ def formula(text: str) -> Potential:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, mode="eval").body
-        potential = approximate(lambda phi: np.zeros_like(phi) + _evaluate(tree, phi))
-        return replace(potential, exact=("formula", *_postfix(tree, source)))
+        yield tree, source
     except SyntaxError as error:
         raise InputError(
             f"cannot read the formula {text!r}: {error.msg}; write products with *, as in 2*phi**2"

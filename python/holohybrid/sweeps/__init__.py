@@ -1,0 +1,1 @@
+"""Many jobs at once: planning them, running them on a pool, and keeping their results."""
