@@ -59,8 +59,8 @@ def sweep(
     out: a folder for all results. If it holds an earlier sweep, only what is missing is run.
     """
     began = time.perf_counter()
-    if scheduler is not None and (workers is not None or not scheduler.strip()):
-        raise InputError("--scheduler takes an address, and no --workers: the cluster has its own")
+    if scheduler is not None and workers is not None:
+        raise InputError("--scheduler takes no --workers: the cluster has its own")
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
         raise InputError(f"the number of workers must lie between 1 and {MOST_WORKERS}")
     planned = plan(job, sources, parameters or {}, seeds, critical, options)
@@ -72,7 +72,9 @@ def sweep(
         try:
             with ExitStack() as running:
                 pool = (
-                    pools.cluster(scheduler) if scheduler else pools.local(workers or pools.cores())
+                    pools.cluster(scheduler)
+                    if scheduler is not None
+                    else pools.local(workers or pools.cores())
                 )
                 start = cache(lambda: running.enter_context(pool))
                 _gather("jobs", planned.jobs, start, kept, progress, result)

@@ -122,14 +122,14 @@ def _scales(result: "SweepResult", temperature: Axes, heat: Axes) -> None:
 
 def _one_legend(figure: Figure) -> None:
     """Below the panels, where it hides no point."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for panel in figure.axes:
         handles, labels = panel.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
         if (legend := panel.get_legend()) is not None:
             legend.remove()
     if entries:
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=len(entries))
+        figure.legend(entries.values(), [*entries], loc="outside lower center", ncols=len(entries))
 
 
 def _abscissa(result: "SweepResult") -> tuple[str, dict["Job", float], list[str]]:
@@ -203,4 +203,5 @@ def _draw(panel: Axes, x: Any, y: Any, style: dict[str, Any]) -> None:
     """Draw whatever is known, and name each style once in the legend."""
     if np.isfinite(y).any():
         named = style["label"] in panel.get_legend_handles_labels()[1]
-        panel.plot(x, y, **{"ls": "", "ms": 4.5} | style | ({"label": None} if named else {}))
+        style = {"ls": "", "ms": 4.5} | style | ({"label": None} if named else {})
+        panel.plot(x, y, **style)

@@ -68,7 +68,7 @@ def plan(
     templates = [Template(text) for text in formulas] or ([] if paths else [Template()])
     shared = _options(command, options)
     chosen = _seeds(seeds, shared)
-    variants = [shared] if chosen is None else [shared | {"seed": seed} for seed in chosen]
+    variants: list[dict[str, Any]] = [shared | {"seed": seed} for seed in chosen or ()] or [shared]
     check_count(math.prod(map(len, [[*paths, *templates], variants, *axes.values()])))
     for variant in variants if command == "inverse" else ():
         Settings(**{f.name: variant[f.name] for f in fields(Settings) if f.name in variant})

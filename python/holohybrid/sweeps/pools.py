@@ -81,6 +81,8 @@ def cluster(scheduler: str) -> Iterator[Submit]:
         raise InputError('--scheduler needs Dask: pip install "holohybrid[dask]"') from None
     dask: Any = distributed
     where = {"scheduler_file" if os.path.isfile(scheduler) else "address": scheduler}
+    if "address" in where and ":" not in scheduler:
+        raise InputError(f"{scheduler!r} is no scheduler's file, nor an address, tcp://HOST:PORT")
     try:
         client = dask.Client(**where, set_as_default=False)
     except (ValueError, KeyError) as error:
