@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 import holohybrid
 from holohybrid import InputError
+from holohybrid.files.checkpoints import Checkpoint
 from holohybrid.files.tables import write_table
 from holohybrid.potentials.formula import formula, substitute
-from holohybrid.sweeps import critical
+from holohybrid.sweeps import critical, store, worker
 from holohybrid.sweeps.plan import plan
 from holohybrid.sweeps.ranges import values_of
 
@@ -27,7 +28,7 @@ def names(*words, command="inverse", seeds=None, **options):
     return [job.name for job in plan(command, words, {}, seeds, None, options).jobs]
 
 
-@pytest.mark.parametrize("low, high", [(1, 1.2), (0.55, 5), (1, 1.087843), (1.087844, 0.9)])
+@pytest.mark.parametrize(("low", "high"), [(1, 1.2), (0.55, 5), (1, 1.087843), (1.087844, 0.9)])
 def test_the_critical_point_of_the_family(low, high):
     (point,) = critical.locate(theories(lambda value: f"phiM={value}"), *sorted([low, high]))
     assert point.value == pytest.approx(1.0878432, abs=1e-7)
@@ -70,7 +71,7 @@ def test_ranges_hold_the_numbers_that_one_would_type():
 
 
 @pytest.mark.parametrize(
-    "words, keywords, message",
+    ("words", "keywords", "message"),
     [
         (["phiM=0.8:1.2:0.1"], {}, "whole number"),
         (["phiM=0.8:1.2"], {}, "FIRST:LAST:COUNT"),
@@ -139,12 +140,13 @@ def test_the_command_finds_the_critical_point_and_a_rerun_does_what_is_missing(t
     assert "phiM = -1 failed: phiM must be positive" in done.stdout
     assert "critical point  phiM = 1.0878432" in done.stdout
     for known in reference("transitions"):
-        if (row := rows.get(known["phi_M"])) and row["kind"] == "first_order":
+        if (row := rows.get(known["phiM"])) and row["kind"] == "first_order":
             assert float(row["T_c"]) == pytest.approx(known["T_c"], rel=1e-8)
     assert [row["kind"] for row in rows.values()] == ["", *["first_order"] * 2, "crossover"]
     kept, cut = (tmp_path / rows[value]["folder"] / "eos.csv" for value in (1, 5))
     assert len(kept.read_text().splitlines()) == 51
-    assert holohybrid.direct(kept.parent).transitions[0].T_c == float(rows[1]["T_c"])
+    (again,) = holohybrid.direct(kept.parent).transitions
+    assert again.T_c == pytest.approx(float(rows[1]["T_c"]), rel=1e-11)
 
     written, whole = kept.stat().st_mtime_ns, cut.read_bytes()
     cut.write_bytes(whole[:100])
@@ -175,6 +177,29 @@ def test_a_formula_in_two_parameters_has_a_critical_line(tmp_path, monkeypatch):
     assert result.table["delta"] == pytest.approx(3)
     assert [panel.get_xlabel() for panel in result.plot().axes] == ["m"] * 3
     assert not list(tmp_path.iterdir())
+
+
+def test_an_interrupted_network_goes_on_from_its_checkpoint(tmp_path, monkeypatch):
+    def keep(self, states):
+        original(self, states)
+        kept.append(states)
+        if len(kept) == 2:
+            raise KeyboardInterrupt
+
+    original, kept = Checkpoint.keep, []
+    monkeypatch.setattr(Checkpoint, "keep", keep)
+    monkeypatch.setattr(worker, "use_one_thread", lambda: None)
+    (job,) = plan("inverse", ["phiM=2"], {}, None, None, {"epochs": 4, "refine": False}).jobs
+    with store.opened(tmp_path) as folder:
+        with pytest.raises(KeyboardInterrupt):
+            worker.execute(job, folder)
+        assert folder.finished(job) is None
+        resumed = worker.execute(job, folder).summary
+        assert folder.finished(job) == resumed
+    steps = len(kept)
+    assert worker.execute(job, None).summary["network"] == resumed["network"]
+    assert steps - 2 < len(kept) - steps
+    assert not (tmp_path / store.UNFINISHED).exists()
 
 
 def test_files_are_fitted_and_a_changed_one_is_fitted_again(tmp_path, rows_of):

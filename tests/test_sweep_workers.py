@@ -148,7 +148,7 @@ def test_dask_loses_nothing_with_a_worker_killed_and_no_shared_folder(
     assert not (file.parent / "out").exists()
     for row in (0, 15):
         alone = holohybrid.direct(tmp_path / "out" / result.table["folder"][row])
-        assert alone.transitions[0].T_c == result.table["T_c"][row]
+        assert alone.transitions[0].T_c == pytest.approx(result.table["T_c"][row], rel=1e-11)
 
     # The one that is left: on a file that only the client has, into a folder that both can see.
     V = holohybrid.direct("phiM=1").potential

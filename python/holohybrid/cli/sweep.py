@@ -48,6 +48,7 @@ def sweep(
     The options after --out are those of direct and of inverse, and go to each job.
     """
     options = _keywords(options)
+    options.pop("resume", None)  # a sweep always does, and in the same folder
 
     from holohybrid.files import runs
     from holohybrid.jobs.sweep import Interrupted

@@ -58,7 +58,7 @@ def phase_diagram(result: "SweepResult") -> Figure:
             text = f"{_SYMBOLS.get(other, other)} = {line[0].parameters[other]:.4g}"
             for last in [(at, each[0]["T_c"]) for at, each in columns if each][-1:]:
                 temperature.annotate(
-                    text, last, (0, 6), textcoords="offset points", ha="right", size="small"
+                    text, last, (6, 0), textcoords="offset points", va="center", size="small"
                 )
     if points := result.critical_points:
         x = [point.parameters[plan.swept[0]] for point in points]
@@ -70,7 +70,7 @@ def phase_diagram(result: "SweepResult") -> Figure:
     if errors:
         table = result.table
         for name, text, colour, marker in (
-            ("curve_error", "curve error", BLUE, "o"),
+            ("curve_error", "curve error", "black", "+"),
             ("delta_V", "δV", ORANGE, "^"),
         ):
             style = {"label": text, "color": colour, "marker": marker}
@@ -78,9 +78,7 @@ def phase_diagram(result: "SweepResult") -> Figure:
 
     values = np.unique(list(place.values()))
     wide = "x" if plan.swept and _is_geometric(values) else ""
-    for panel, y in zip(
-        panels, ("transition temperature", "latent heat", "rms error"), strict=False
-    ):
+    for panel, y in zip(panels, ("T_c/Λ", "latent heat/Λ⁴", "rms error"), strict=False):
         panel.update_datalim([(values[0], 0), (values[-1], 0)], updatey=False)
         panel.autoscale_view()
         if not panel.lines:
@@ -94,6 +92,9 @@ def phase_diagram(result: "SweepResult") -> Figure:
             panel.xaxis.set_major_locator(MaxNLocator(integer=True))
         finish(panel, label, y, log=wide + ("y" if y == "rms error" else ""))
     _scales(result, temperature, heat)
+    if plane and temperature.texts:  # room for the names at the ends of the lines
+        to_data = (temperature.transScale + temperature.transLimits).inverted()
+        temperature.set_xlim(right=to_data.transform((1.22, 0))[0])
     _one_legend(figure)
     return figure
 
@@ -115,9 +116,11 @@ def _scales(result: "SweepResult", temperature: Axes, heat: Axes) -> None:
     if found and temperature.get_ylim()[1] > (top := 2 * max(each["T_c"] for each in found)):
         temperature.set_ylim(max(0, temperature.get_ylim()[0]), top)
     heats = [each["latent_heat"] for each in found if each["latent_heat"]]
+    if heats:
+        heat.update_datalim([(0, 0)], updatex=False)
     if heats and max(heats) > 100 * np.median(heats):
         heat.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(min(heats))))
-        heat.autoscale(axis="y")
+    heat.autoscale(axis="y")
 
 
 def _one_legend(figure: Figure) -> None:
@@ -203,5 +206,5 @@ def _draw(panel: Axes, x: Any, y: Any, style: dict[str, Any]) -> None:
     """Draw whatever is known, and name each style once in the legend."""
     if np.isfinite(y).any():
         named = style["label"] in panel.get_legend_handles_labels()[1]
-        style = {"ls": "", "ms": 4.5} | style | ({"label": None} if named else {})
-        panel.plot(x, y, **style)
+        (line,) = panel.plot(x, y, ls="", ms=4.5)
+        line.set(**style | ({"label": "_"} if named else {}))

@@ -69,7 +69,7 @@ def plan(
     shared = _options(command, options)
     chosen = _seeds(seeds, shared)
     variants: list[dict[str, Any]] = [shared | {"seed": seed} for seed in chosen or ()] or [shared]
-    check_count(math.prod(map(len, [[*paths, *templates], variants, *axes.values()])))
+    check_count(len([*paths, *templates]) * len(variants) * math.prod(map(len, axes.values())))
     for variant in variants if command == "inverse" else ():
         Settings(**{f.name: variant[f.name] for f in fields(Settings) if f.name in variant})
 
@@ -132,7 +132,7 @@ def _options(command: str, options: Mapping[str, Any]) -> dict[str, Any]:
     """Every keyword of the job's own function, with each file that it names read."""
     keywords = inspect.signature(getattr(holohybrid, command)).parameters.values()
     known = {k.name: k for k in keywords if k.kind is k.KEYWORD_ONLY and k.name not in _OURS}
-    if unknown := sorted(options.keys() - known.keys() - {"resume"}):
+    if unknown := sorted(options.keys() - known.keys()):
         raise InputError(f"{command} has no option {', '.join(unknown)}")
     values = {name: options.get(name, keyword.default) for name, keyword in known.items()}
     for name, value in values.items():

@@ -4,12 +4,12 @@ import json
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from holohybrid.files import runs
+from holohybrid.files import folders, runs
 from holohybrid.sweeps.job import Job
 
 MARK, JOBS, UNFINISHED, SIZES = "sweep.id", "jobs", "unfinished", "sizes.json"
@@ -45,8 +45,9 @@ class Store:
 
     def publish(self, job: Job, folder: Path) -> None:
         """Move a complete folder from the job's bench into place."""
-        sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
-        (folder / SIZES).write_text(json.dumps(sizes), "utf-8")
+        sizes = {path.name: path.stat().st_size for path in folders.contents(folder)}
+        with folders.replacing(folder / SIZES) as file:
+            file.write(json.dumps(sizes).encode())
         target = self.root / JOBS / job.name
         target.parent.mkdir(exist_ok=True)
         shutil.rmtree(target, ignore_errors=True)
@@ -71,9 +72,11 @@ def emptied(folder: Path) -> Path:
 def opened(root: Path) -> Iterator[Store]:
     """Hold a new or empty folder, or that of an earlier sweep."""
     if not (root / MARK).is_file():
-        runs.claim(root)
-    store = Store(root.absolute(), uuid.uuid4().hex)
-    (root / MARK).write_text(store.token, "utf-8")
-    yield store
-    if (root / UNFINISHED).is_dir() and not any((root / UNFINISHED).iterdir()):
-        (root / UNFINISHED).rmdir()
+        runs.check_free(root)
+    with folders.held(root):
+        store = Store(root.absolute(), uuid.uuid4().hex)
+        with folders.replacing(root / MARK) as file:
+            file.write(store.token.encode())
+        yield store
+        with suppress(OSError):  # it holds unfinished jobs, or there were none
+            (root / UNFINISHED).rmdir()

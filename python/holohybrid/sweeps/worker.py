@@ -9,7 +9,7 @@ from typing import Any
 
 import holohybrid
 from holohybrid.errors import InputError, SolverError
-from holohybrid.files import runs
+from holohybrid.files import folders, runs
 from holohybrid.files.tables import write_table
 from holohybrid.sweeps import critical
 from holohybrid.sweeps.job import Input, Job, Outcome, Template
@@ -23,23 +23,24 @@ _alone = threading.Lock()  # a Dask worker may have many threads, and Matplotlib
 def execute(job: Job, store: Store | None) -> Outcome:
     """Run a job. It works in the sweep's folder if it can see it, and else sends its files back."""
     with _alone, TemporaryDirectory(prefix="holohybrid-") as scratch:
+        use_one_thread()
         seen = store if store is not None and store.visible else None
-        bench = seen.bench(job) if seen else Path(scratch)
-        try:
-            use_one_thread()
+        # A cluster's worker may still be at this job, for a sweep that was interrupted.
+        with folders.held(seen.bench(job) if seen else Path(scratch)) as bench:
             folder = emptied(bench / "result")
-            _run(job, bench, folder, whole=store is not None)
+            try:
+                _run(job, bench, folder, whole=store is not None)
+            except (InputError, SolverError) as error:
+                shutil.rmtree(bench, ignore_errors=True)
+                told = _retold(str(error), job, bench)
+                return Outcome(error=told, bad_input=isinstance(error, InputError))
             summary = runs.read_summary(folder)
             if seen:
                 seen.publish(job, folder)
             elif store is not None:
-                return Outcome(summary, files={p.name: p.read_bytes() for p in folder.iterdir()})
+                files = {path.name: path.read_bytes() for path in folders.contents(folder)}
+                return Outcome(summary, files=files)
             return Outcome(summary)
-        except (InputError, SolverError) as error:
-            shutil.rmtree(bench, ignore_errors=True)
-            return Outcome(
-                error=_retold(str(error), job, bench), bad_input=isinstance(error, InputError)
-            )
 
 
 def _run(job: Job, bench: Path, folder: Path, whole: bool) -> None:
@@ -52,13 +53,15 @@ def _run(job: Job, bench: Path, folder: Path, whole: bool) -> None:
     inputs = _inputs(job)
     copies = {name: each.write(bench / "inputs" / name) for name, each in inputs.items()}
     source = copies.pop("source", job.model)
-    result = getattr(holohybrid, job.command)(source, **job.options | copies)
+    trains = whole and job.options.get("method") == "pinn"
+    checkpoints = {"out": bench / "training", "resume": True} if trains else {}
+    result = getattr(holohybrid, job.command)(source, **job.options | copies | checkpoints)
     originals = {name: each.label for name, each in inputs.items() if name in result.settings}
     result = replace(result, source=job.model, settings=result.settings | originals)
     if whole and (job.command == "inverse" or result.reference is not None):
-        result.save(folder)
+        result.write(folder)
         return
-    if whole:  # a direct job's picture would take seven times as long as its physics
+    if whole:  # a direct job's picture would take far longer than its physics
         runs.save_potential(folder, result.potential)
         write_table(folder / "eos.csv", result.states.columns())
     runs.write_summary(folder, result.summary())
