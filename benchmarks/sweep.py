@@ -1,6 +1,6 @@
 """Time a whole `holohybrid sweep` command with one worker and with two.
 
-    python benchmarks/sweep.py [--jobs 24] [--direct]
+    python benchmarks/sweep.py [--jobs 40] [--direct]
 
 The jobs are shooting fits of the paper's family, or with --direct 20 times as many direct jobs.
 """
@@ -29,7 +29,7 @@ def run(words: list[str], workers: int) -> tuple[float, bytes]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--jobs", type=int, default=24)
+    parser.add_argument("--jobs", type=int, default=40)
     parser.add_argument("--direct", action="store_true")
     args = parser.parse_args()
     job = ["direct"] if args.direct else ["inverse", "--method", "shoot"]

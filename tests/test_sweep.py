@@ -1,7 +1,9 @@
 import csv
 import json
+import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,12 +95,14 @@ def test_ranges_hold_the_numbers_that_one_would_type():
         (["phiM=1,2"], {"seeds": 2}, "no seeds"),
         (["phiM=1,2"], {"critical": "phiQ"}, "two or more values"),
         (["phiM=1,2"], {"workers": 0}, "number of workers"),
+        (["phiM=1,2"], {"points": 1, "workers": 1}, "no job can run: the number of points"),
         (["phiM=1,2"], {"scheduler": ""}, "nor an address"),
     ],
 )
-def test_refusals(words, keywords, message):
+def test_refusals(words, keywords, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        holohybrid.sweep("direct", *words, **keywords)
+        holohybrid.sweep("direct", *words, **keywords, out=tmp_path / "out")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_job_is_named_by_all_that_its_result_depends_on(tmp_path, monkeypatch):
@@ -200,6 +204,12 @@ def test_an_interrupted_network_goes_on_from_its_checkpoint(tmp_path, monkeypatc
     assert worker.execute(job, None).summary["network"] == resumed["network"]
     assert steps - 2 < len(kept) - steps
     assert not (tmp_path / store.UNFINISHED).exists()
+
+
+def test_the_manual_s_example(tmp_path):
+    page = (Path(__file__).parents[1] / "docs" / "sweeps.md").read_text("utf-8")
+    (tmp_path / "example.py").write_text(page.split("```")[1].removeprefix("python"), "utf-8")
+    assert len(runpy.run_path(tmp_path / "example.py")["result"].critical_points) == 1
 
 
 def test_files_are_fitted_and_a_changed_one_is_fitted_again(tmp_path, rows_of):

@@ -78,6 +78,8 @@ def sweep(
                 )
                 start = cache(lambda: running.enter_context(pool))
                 _gather("jobs", planned.jobs, start, kept, progress, result)
+                if all(outcome.bad_input for outcome in result.outcomes.values()):
+                    raise InputError(f"no job can run: {result.outcomes[planned.jobs[0]].error}")
                 result.searches = _searches(result)
                 _gather("critical points", result.searches, start, kept, progress, result)
         except KeyboardInterrupt:
@@ -86,9 +88,6 @@ def sweep(
         result.publish()
     if result.interrupted:
         raise Interrupted(result)
-    outcomes = list(result.outcomes.values())
-    if all(outcome.bad_input for outcome in outcomes):
-        raise InputError(f"no job can run: {outcomes[0].error}")
     return result
 
 

@@ -1,5 +1,6 @@
 """A sweep's phase diagram."""
 
+import os
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,8 @@ _KINDS: dict[str, dict[str, Any]] = {
     "second_order": {"label": "second order", "color": "black", "marker": "D"},
     "crossover": {"label": "crossover", "color": ORANGE, "marker": "o", "mfc": "white"},
 }
+_POINTS: dict[str, Any] = {"ls": "", "ms": 4.5}
+_UNNAMED: dict[str, Any] = {"label": None}
 _NONE: dict[str, Any] = {"label": "no transition found", "color": GREY, "marker": "."}
 _NO_RESULT: dict[str, Any] = {"label": "no result", "color": "black", "marker": "x"}
 _CRITICAL: dict[str, Any] = {"label": "critical point", "color": "black", "marker": "*", "ms": 13}
@@ -81,7 +84,7 @@ def phase_diagram(result: "SweepResult") -> Figure:
     for panel, y in zip(panels, ("T_c/Λ", "latent heat/Λ⁴", "rms error"), strict=False):
         panel.update_datalim([(values[0], 0), (values[-1], 0)], updatey=False)
         panel.autoscale_view()
-        if not panel.lines:
+        if set(panel.get_legend_handles_labels()[1]) <= {_NO_RESULT["label"]}:
             panel.text(0.5, 0.5, "none", ha="center", color=GREY, transform=panel.transAxes)
             panel.set_yticks([])
         if 0 < len(names) <= MOST_NAMES:
@@ -144,7 +147,9 @@ def _abscissa(result: "SweepResult") -> tuple[str, dict["Job", float], list[str]
     number = {model: i for i, model in enumerate(dict.fromkeys(j.model for j in plan.jobs), 1)}
     if plan.seeds and len(number) == 1:
         return "seed", {job: job.options["seed"] for job in plan.jobs}, []
-    names = [model if len(model) <= 24 else "…" + model[-23:] for model in number]
+    short = {os.path.basename(model): None for model in number if not model.startswith("V=")}
+    names = [*(short if len(short) == len(number) else number)]
+    names = [name if len(name) <= 24 else "…" + name[-23:] for name in names]
     return "source", {job: number[job.model] for job in plan.jobs}, names
 
 
@@ -206,5 +211,4 @@ def _draw(panel: Axes, x: Any, y: Any, style: dict[str, Any]) -> None:
     """Draw whatever is known, and name each style once in the legend."""
     if np.isfinite(y).any():
         named = style["label"] in panel.get_legend_handles_labels()[1]
-        (line,) = panel.plot(x, y, ls="", ms=4.5)
-        line.set(**style | ({"label": "_"} if named else {}))
+        panel.plot(x, y, **_POINTS | style | (_UNNAMED if named else {}))

@@ -77,6 +77,10 @@ def opened(root: Path) -> Iterator[Store]:
         store = Store(root.absolute(), uuid.uuid4().hex)
         with folders.replacing(root / MARK) as file:
             file.write(store.token.encode())
-        yield store
-        with suppress(OSError):  # it holds unfinished jobs, or there were none
-            (root / UNFINISHED).rmdir()
+        try:
+            yield store
+        finally:
+            with suppress(OSError):  # it holds unfinished jobs, or there were none
+                (root / UNFINISHED).rmdir()
+            if folders.contents(root) == [root / MARK]:  # a refused sweep leaves nothing
+                (root / MARK).unlink()
