@@ -68,8 +68,8 @@ def phase_diagram(result: "SweepResult") -> Figure:
         _draw(temperature, x, [point.T for point in points], _CRITICAL)
         _draw(heat, x, np.zeros(len(x)), _CRITICAL)
     if absent := [place[job] for job in plan.jobs if not _has_result(result, job)]:
-        on_axis = _NO_RESULT | {"transform": temperature.get_xaxis_transform()}
-        _draw(temperature, absent, np.full(len(absent), 0.03), on_axis)
+        on_axis = _NO_RESULT | {"transform": temperature.get_xaxis_transform(), "clip_on": False}
+        _draw(temperature, absent, np.zeros(len(absent)), on_axis)
     if errors:
         table = result.table
         for name, text, colour, marker in (
