@@ -31,6 +31,12 @@ _MARKED = [  # the ways to name the error of a quantity
     re.compile(rf"(?:{_ERROR}|delta|δ|d)(?:of)?(.+)()"),
     re.compile(rf"(.+?)\(?(?:{_ERROR})\)?(.*)"),
 ]
+PARTS = {  # of an error
+    "lower": "lower|low|lo|minus|down|-",
+    "upper": r"upper|up|high|hi|plus|\+",
+    "statistical": "statistical|stat",
+    "systematic": "systematic|syst|sys",
+}
 _HINT = "name them with --columns, as in --columns T,s/T^3,ds"
 
 
@@ -43,6 +49,7 @@ class Column:
     unit: Unit | None = None
     is_error: bool = False
     factor: int = 1
+    part: str = ""  # one of PARTS, if it is not the whole error
 
 
 Columns = dict[int, Column]  # by position; those that are not understood are left out
@@ -125,12 +132,26 @@ def _as_given(table: Table, names: list[str]) -> Columns:
 def _read_names(names: list[str]) -> Columns:
     columns: Columns = {}
     for i, name in enumerate(names):
+        part, rest = _split_part(plain(name))
         if column := _read_name(name):
             columns[i] = column
-        elif i - 1 in columns and re.fullmatch(rf"({_ERROR})(\.?\d)?([\[(]?%[])]?)?", plain(name)):
+        elif part and (column := _read_name(rest)) and column.is_error:
+            columns[i] = replace(column, name=name, part=part)
+        elif i - 1 in columns and re.fullmatch(rf"({_ERROR})(\.?\d)?([\[(]?%[])]?)?", rest):
             unit = PERCENT if "%" in name else None
-            columns[i] = replace(columns[i - 1], name=name, unit=unit, is_error=True)
+            columns[i] = replace(columns[i - 1], name=name, unit=unit, is_error=True, part=part)
     return columns
+
+
+def _split_part(text: str) -> tuple[str, str]:
+    """The part of an error that a name such as ds_low or sys gives, and the name without it."""
+    for part, words in PARTS.items():
+        if part in ("statistical", "systematic") and re.fullmatch(words, text):
+            return part, "error"
+        mark = rf"^(?:{words})(?=.)|(?<=.)[(.]?(?:{words})\)?$"
+        if (rest := re.sub(mark, "", text, count=1)) != text and not re.fullmatch(_ERROR, text):
+            return part, rest
+    return "", text
 
 
 def _read_name(name: str) -> Column | None:

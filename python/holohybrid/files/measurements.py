@@ -1,40 +1,26 @@
 """From the named columns of a table, in their units and with their errors, to S(T)."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from holohybrid.arrays import Floats, Integers
 from holohybrid.errors import InputError
-from holohybrid.files.columns import POWERS, Column, Columns, header, name_columns
-from holohybrid.files.numbers import Number, read_number
-from holohybrid.files.tables import Table, read_table
+from holohybrid.files.columns import PARTS, POWERS, Columns, header, name_columns
+from holohybrid.files.options import Matrix, Options, read_matrix, read_pair
+from holohybrid.files.tables import Table
 from holohybrid.files.units import PERCENT, TEMPERATURES, Unit, read_units
 from holohybrid.thermo import conversions
-from holohybrid.thermo.conversions import Anchor, Measured
+from holohybrid.thermo.conversions import Anchor
 from holohybrid.thermo.data import LOG_UV, EquationOfState, Errors
-
-Matrix = str | os.PathLike[str] | ArrayLike
+from holohybrid.thermo.measured import Measured
 
 ROUTES = ("s", "ep", "Ip", "eI", "p", "e", "I")  # the quantities that give S, best first
 FORMULAS = {"ep": "(e + p)/T", "Ip": "(I + 4p)/T", "eI": "(4e - I)/3T"}
 SLOWEST_GROWTH = 2.5  # of ln S with ln T over a whole table; a conformal theory has 3
 HOT = 10  # at such T/Lambda a theory is close to its UV limit, unless Delta is close to 4
 FEWEST_FREEDOMS = 1e-3  # the largest S/T³ of a table in physical units is above this
-
-
-@dataclass(frozen=True, eq=False)
-class Options:
-    """What a table does not say; `read_source` explains each."""
-
-    columns: str | Sequence[str] | None = None
-    units: str | None = None
-    covariance: Matrix | None = None
-    pressure: str | tuple[float, float] | None = None
 
 
 def from_arrays(arrays: tuple[ArrayLike, ...], options: Options) -> EquationOfState:
@@ -73,6 +59,7 @@ class _Reading:
         route = self._route()
         T = self._measured("T")
         self._require(T.values > 0, "T must be positive", T.values)
+        self._require(np.abs(np.log10(T.values)) <= 15, "T must lie in 1e-15 to 1e15", T.values)
         given = {name: self._measured(name) for name in route}
         if self.options.covariance is not None:
             given[route] = self._with_covariance(given, self.options.covariance)
@@ -99,11 +86,10 @@ class _Reading:
             raise InputError("the columns must include T, and one of s, p, e and the anomaly I")
         return routes[0]
 
-    def _find(self, quantity: str, is_error: bool = False) -> int | None:
-        """The position of a column. Of several, the first with a unit of its own serves."""
-        found = [
-            i for i, c in self.columns.items() if (c.quantity, c.is_error) == (quantity, is_error)
-        ]
+    def _find(self, quantity: str, is_error: bool = False, part: str = "") -> int | None:
+        """The position of a column. Of several in different units, the first filled one serves."""
+        wanted = (quantity, is_error, part)
+        found = [i for i, c in self.columns.items() if (c.quantity, c.is_error, c.part) == wanted]
         if len({self.columns[i].unit for i in found}) < len(found) and quantity in "Ts":
             names = " and ".join(self.columns[i].name for i in found)
             raise InputError(f"the header names a column twice, as {names:.80}; use --columns")
@@ -114,15 +100,16 @@ class _Reading:
 
     def _measured(self, quantity: str, rows: Integers | None = None) -> Measured:
         """A column as it is written, with its errors in the same unit."""
-        i, j = self._find(quantity), self._find(quantity, is_error=True)
+        i = self._find(quantity)
         assert i is not None
         rows = np.arange(len(self.table.lines)) if rows is None else rows
         column, values, errors = self.columns[i], self.table.values[:, i], self.table.errors[:, i]
         self._require(np.isfinite(values[rows]), f"{column.name} has no finite value", None, rows)
         self.used[i] = column.name
-        if j is not None:
-            self.used[j] = self.columns[j].name
-            errors = self.table.values[:, j] * self._error_scale(column, self.columns[j], values)
+        if (found := self._error_column(i, "")) is not None or (
+            found := self._error_in_parts(i)
+        ) is not None:
+            errors = found
         values, errors = values[rows], errors[rows]
         if not np.nan_to_num(errors).any():
             return Measured(values)
@@ -132,12 +119,30 @@ class _Reading:
         self._require(valid, f"the error of {column.name} must be positive", errors, rows)
         return Measured(values, errors)
 
-    def _error_scale(self, column: Column, error: Column, values: Floats) -> Floats | float:
+    def _error_in_parts(self, position: int) -> Floats | None:
+        """The mean of a lower and an upper error, and any others in quadrature."""
+        low, high, *others = (self._error_column(position, part) for part in PARTS)
+        terms, name = [term for term in others if term is not None], self.columns[position].name
+        if low is not None and high is not None:
+            terms.append((np.abs(low) + np.abs(high)) / 2)
+            self.remarks.append(f"the lower and upper errors of {name} count as their mean")
+        elif low is not None or high is not None:
+            raise InputError(f"{name} needs both a lower and an upper error, or neither")
+        if len(terms) > 1:
+            self.remarks.append(f"the errors of {name} add in quadrature")
+        return np.linalg.norm(terms, axis=0) if terms else None
+
+    def _error_column(self, position: int, part: str) -> Floats | None:
+        column = self.columns[position]
+        if (j := self._find(column.quantity, is_error=True, part=part)) is None:
+            return None
+        error, values = self.columns[j], self.table.values[:, j]
+        self.used[j] = error.name
         if error.unit == PERCENT:
-            return np.abs(values) * PERCENT.size
+            return values * np.abs(self.table.values[:, position]) * PERCENT.size
         if error.unit not in (None, column.unit) or error.factor not in (1, column.factor):
             raise InputError(f"{column.name} and its error {error.name} must have one unit")
-        return 1.0
+        return values
 
     def _stated_unit(self, quantity: str) -> Unit | None:
         i = self._find(quantity)
@@ -175,7 +180,7 @@ class _Reading:
                 "choose one with --columns"
             )
         (measured,) = given.values()
-        matrix = _read_matrix(source, len(measured.values))
+        matrix = read_matrix(source, len(measured.values))
         if measured.errors is not None and (np.diag(matrix) == 1).all():
             matrix = matrix * np.outer(measured.errors, measured.errors)
             self.remarks.append("the errors are correlated as the given matrix says")
@@ -207,7 +212,7 @@ class _Reading:
                 f"{'the energy density' if route == 'e' else 'the trace anomaly'} alone does not "
                 "fix S: give the pressure at one temperature, in a column p or as --pressure T:P"
             )
-        at, value = _read_pair(text)
+        at, value = read_pair(text)
         scale = self._scale(route, np.array([at.value]))[0]
         self.remarks.append(f"p = {value.value:g} at T = {at.value:g}, in the unit of {route}")
         return Anchor(at.value, value.value * scale, float(np.nan_to_num(value.error)) * scale)
@@ -282,7 +287,7 @@ class _Reading:
             cs2 = self.table.values[rows, i] / self.columns[i].factor
             error = self.table.errors[rows, i] if j is None else self.table.values[rows, j]
             if ((cs2 > 0) & (error > 0) & np.isfinite(cs2 + error)).all():
-                measured = self._measured("cs2", rows).times(np.full(len(rows), 1.0))
+                measured = self._measured("cs2", rows)
                 assert measured.errors is not None
                 slope = measured.errors / self.columns[i].factor / cs2**2
                 self.remarks.append("the errors of c_s^2 say how well the slope of S is known")
@@ -313,33 +318,3 @@ class _Reading:
             value = "" if values is None else f", but is {values[bad[0]]:.4g}"
             others = f" ({len(bad)} rows fail so)" if len(bad) > 1 else ""
             raise InputError(f"{self.word} {line}: {rule}{value}{others}")
-
-
-def _read_pair(pair: str | tuple[float, float]) -> tuple[Number, Number]:
-    texts = pair.split(":") if isinstance(pair, str) else [str(part) for part in pair]
-    numbers = [n for text in texts if (n := read_number(text.strip())) and np.isfinite(n.value)]
-    if not len(numbers) == len(texts) == 2:
-        raise InputError(f"--pressure has {pair!r:.40}; write T:P, as in 130:0.44 or 130:0.44(5)")
-    return numbers[0], numbers[1]
-
-
-def _read_matrix(source: Matrix, size: int) -> Floats:
-    try:
-        is_file = isinstance(source, str | os.PathLike)
-        matrix = read_table(Path(str(source))).values if is_file else np.asarray(source, float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the covariance matrix: {error}") from None
-    if matrix.shape != (size, size):
-        shape = " by ".join(map(str, matrix.shape)) or "one number"
-        raise InputError(f"the covariance matrix is {shape}, but the table has {size} rows")
-    if not (np.isfinite(matrix).all() and (np.diag(matrix) > 0).all()):
-        raise InputError("the covariance matrix must be finite, with a positive diagonal")
-    scales = np.outer(errors := np.sqrt(np.diag(matrix)), errors)
-    if np.abs((matrix - matrix.T) / scales).max() > 1e-3:
-        raise InputError("the covariance matrix is not symmetric")
-    matrix = (matrix + matrix.T) / 2
-    # Rounding a nearly singular matrix leaves small negative eigenvalues, which are lifted.
-    lowest = np.linalg.eigvalsh(matrix / scales)[0]
-    if lowest < -1e-2:
-        raise InputError("the covariance matrix is not positive: it has a negative eigenvalue")
-    return matrix + np.diag(2 * max(-lowest, 0) * errors**2)

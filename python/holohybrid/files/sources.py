@@ -7,11 +7,13 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from holohybrid.errors import InputError
 from holohybrid.files.columns import is_pressure, name_columns
-from holohybrid.files.measurements import Matrix, Options, from_arrays, from_columns
+from holohybrid.files.measurements import from_arrays, from_columns
+from holohybrid.files.options import Matrix, Options
 from holohybrid.files.runs import load_potential
 from holohybrid.files.tables import read_table
 from holohybrid.potentials.callables import from_function
@@ -120,5 +122,7 @@ def _read_file(path: Path, options: Options) -> Potential | EquationOfState:
     columns = name_columns(table, options.columns)
     found = {c.quantity: table.values[:, i] for i, c in columns.items() if not c.is_error}
     if {"phi", "V"} <= found.keys() and not {"T", "s"} <= found.keys():
+        if (missing := ~np.isfinite(found["phi"] + found["V"])).any():
+            raise InputError(f"line {table.lines[missing][0]}: phi or V has no finite value")
         return from_table(found["phi"], found["V"])
     return from_columns(table, columns, options)
