@@ -1,6 +1,7 @@
 """The one reader and the one writer of tables."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -87,11 +88,16 @@ def read_table(path: Path, optional: Callable[[str], bool] = lambda name: False)
 
 
 def write_table(path: Path, columns: Mapping[str, ArrayLike]) -> None:
+    path.write_text(table_text(columns), encoding="utf-8", newline="")
+
+
+def table_text(columns: Mapping[str, ArrayLike]) -> str:
     """One header row, commas, and the shortest digits that read back exactly."""
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows(zip(*(np.asarray(c).tolist() for c in columns.values()), strict=True))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows(zip(*(np.asarray(c).tolist() for c in columns.values()), strict=True))
+    return text.getvalue()
 
 
 def _text(path: Path) -> str:

@@ -33,7 +33,8 @@ class Potential:
         phi = np.asarray(phi, dtype=float)
         piece = np.searchsorted(self.breaks[1:-1], phi, side="right")
         series = polynomial.polyder(self.coefficients.T, derivative)[:, piece]
-        offset = np.where((phi >= 0) & (phi <= self.phi_max), phi - self.centres[piece], np.nan)
+        inside = (phi >= self.breaks[0]) & (phi <= self.phi_max)
+        offset = np.where(inside, phi - self.centres[piece], np.nan)
         return np.asarray(polynomial.polyval(offset, series, tensor=False))
 
     @property
