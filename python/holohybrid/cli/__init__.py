@@ -5,14 +5,37 @@ Heavy modules are imported inside the commands, so that --help and refusals are 
 
 import atexit
 import gc
+import os
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any
 
 import typer
 
 import holohybrid
 from holohybrid.cli import direct, export, inverse, machine, reproduce, scaling, sweep
 from holohybrid.errors import InputError, SolverError
+from holohybrid.plots import PDF_VARIABLE
+
+Pdf = Annotated[bool, typer.Option("--pdf", help="Write each picture as PDF too.")]
+
+
+def _with_pdf(command: Callable[..., None]) -> Callable[..., None]:
+    """The command with --pdf, which reaches its figures and its workers by the environment."""
+
+    @wraps(command)
+    def run(pdf: bool, **options: Any) -> None:
+        if pdf:
+            os.environ[PDF_VARIABLE] = "1"
+        command(**options)
+
+    flag = Parameter("pdf", Parameter.KEYWORD_ONLY, default=False, annotation=Pdf)
+    parameters = [*signature(command).parameters.values(), flag]
+    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    return run
+
 
 app = typer.Typer(
     help="From a holographic equation of state S(T) to the scalar potential V(phi), and back.",
@@ -21,13 +44,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(direct.direct)
-app.command()(inverse.inverse)
+app.command()(_with_pdf(direct.direct))
+app.command()(_with_pdf(inverse.inverse))
 app.command()(inverse.validate)
 app.command()(export.export)
-app.command()(scaling.scaling)
-app.command()(sweep.sweep)
-app.command()(reproduce.reproduce)
+app.command()(_with_pdf(scaling.scaling))
+app.command()(_with_pdf(sweep.sweep))
+app.command()(_with_pdf(reproduce.reproduce))
 app.command()(machine.setup_julia)
 app.command()(machine.doctor)
 
@@ -45,7 +68,7 @@ def _top(
 def main() -> None:
     """Exit with 0 on success, 2 for bad input and 1 for anything else, each error in one line."""
     # Imports make a million objects and little garbage; the usual collections only cost time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     try:
         sys.exit(app(prog_name="holohybrid", standalone_mode=False))

@@ -155,7 +155,7 @@ class SweepResult:
     def withdraw(self) -> None:
         """Remove an earlier sweep's tables, so that after a kill none passes for this one's."""
         if self.folder is not None:
-            for name in (runs.SUMMARY, TABLE, CRITICAL, DIAGRAM):
+            for name in (runs.SUMMARY, TABLE, CRITICAL, DIAGRAM, Path(DIAGRAM).with_suffix(".pdf")):
                 (self.folder / name).unlink(missing_ok=True)
 
     def publish(self) -> None:

@@ -1,12 +1,18 @@
 """One look for every picture. Labels are plain text, so users' words are never read as markup."""
 
 import io
+import os
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from holohybrid.plots import PDF_VARIABLE
 
 # From Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#666666"
@@ -15,7 +21,14 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Report(Figure):
-    """A figure that shows itself in a notebook."""
+    """A figure that shows itself in a notebook, and puts a PDF beside its PNG if that is asked."""
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        with rc_context({"pdf.fonttype": 42}):  # journals refuse the default, Type 3
+            super().savefig(fname, **options)
+            asked = os.environ.get(PDF_VARIABLE, "") not in ("", "0")
+            if asked and isinstance(fname, str | Path) and Path(fname).suffix == ".png":
+                super().savefig(Path(fname).with_suffix(".pdf"))
 
     def _repr_png_(self) -> bytes:
         picture = io.BytesIO()
