@@ -4,7 +4,7 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo install test lint
+.PHONY: demo install test lint wheel
 
 demo: install
 	$(BIN)/holohybrid inverse phiM=1
@@ -18,6 +18,9 @@ lint: .venv/installed-tests
 	$(BIN)/python -m ruff check
 	$(BIN)/python -m ruff format --check
 	$(BIN)/python -m mypy
+
+wheel:
+	PYTHON="$(PYTHON)" TORCH="$(TORCH)" .ci/wheel
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

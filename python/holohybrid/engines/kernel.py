@@ -18,6 +18,7 @@ from scipy.integrate import DOP853
 
 from holohybrid.arrays import Floats, Integers
 from holohybrid.engines.branes import Outcome
+from holohybrid.engines.compiling import compiled
 
 MOST_STEPS = 200_000
 TAPED = 7  # columns
@@ -29,7 +30,7 @@ Pieces = tuple[Floats, Floats, Floats]  # breaks, centres, coefficients
 _A, _B, _C, _E3, _E5 = (
     np.ascontiguousarray(part) for part in (DOP853.A, DOP853.B, DOP853.C, DOP853.E3, DOP853.E5)
 )
-_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp"})
+_compiled = compiled(nogil=True, error_model="numpy", fastmath={"contract", "arcp"})
 _inlined = njit(inline="always")
 
 

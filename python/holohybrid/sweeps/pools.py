@@ -78,7 +78,7 @@ def cluster(scheduler: str) -> Iterator[Submit]:
     try:
         import distributed
     except ImportError:
-        raise InputError('--scheduler needs Dask: pip install "holohybrid[dask]"') from None
+        raise InputError("--scheduler needs Dask: pip install distributed") from None
     dask: Any = distributed
     where = {"scheduler_file" if os.path.isfile(scheduler) else "address": scheduler}
     if "address" in where and ":" not in scheduler:
