@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -108,7 +109,7 @@ def cluster(tmp_path):
     shared = ["--scheduler-file", file, *LOOPBACK]
     with ExitStack() as stack:
         scheduler = ["-m", "distributed.cli.dask_scheduler", "--port", 0, *shared]
-        stack.enter_context(running(*scheduler, cwd=home, **quiet))
+        head = stack.enter_context(running(*scheduler, cwd=home, **quiet))
         worker = ["-m", "distributed.cli.dask_worker", "--no-nanny", "--nthreads", 1, *shared]
         worker += ["--local-directory", home]
         environment = os.environ | {"NUMBA_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
@@ -119,13 +120,13 @@ def cluster(tmp_path):
         until(file.exists)
         client = stack.enter_context(distributed.Client(scheduler_file=str(file), timeout=180))
         client.wait_for_workers(2, timeout=180)
-        yield client, workers, file
+        yield client, head, workers, file
 
 
 def test_dask_loses_nothing_with_a_worker_killed_and_no_shared_folder(
     cluster, tmp_path, monkeypatch
 ):
-    client, workers, file = cluster
+    client, _, workers, file = cluster
     monkeypatch.chdir(tmp_path)
     out = Path("/proc/self/cwd/out")  # another folder for each worker, as on a node's own disk
     address = {pid: at for at, pid in client.run(os.getpid).items()}[workers[0].pid]
@@ -165,3 +166,19 @@ def test_dask_loses_nothing_with_a_worker_killed_and_no_shared_folder(
         return {numba.config.NUMBA_NUM_THREADS, *(pool["num_threads"] for pool in pools)}
 
     assert list(client.run(threads).values()) == [{1}]
+
+
+def test_no_job_waits_for_a_scheduler_that_died_while_it_fetched_a_result(cluster):
+    client, scheduler, _, file = cluster
+    client.close()
+    pid = scheduler.pid
+
+    class Fatal:
+        def __reduce__(self):  # the worker calls this to send the result
+            os.kill(pid, signal.SIGKILL)
+            return int, ()
+
+    with pools.cluster(str(file)) as submit:
+        for task in (Fatal, int):  # the second is submitted after the loss
+            with pytest.raises(CancelledError):
+                submit(task).result(timeout=60)

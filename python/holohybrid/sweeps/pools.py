@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -89,8 +90,27 @@ def cluster(scheduler: str) -> Iterator[Submit]:
         raise InputError(f"{scheduler} is no Dask scheduler's address or file: {error}") from None
     except OSError as error:
         raise SolverError(f"cannot reach the Dask scheduler: {error}") from None
+    executor, over = client.get_executor(pure=False), threading.Event()
+    futures: list[weakref.ref[Future[Any]]] = []  # a finished one may hold a job's files
+
+    def submit(*task: Any) -> Future[Any]:
+        future: Future[Any] = executor.submit(*task) if client.status == "running" else Future()
+        futures.append(weakref.ref(future))
+        return future
+
+    def watch() -> None:
+        """If the scheduler dies while it fetches a result, Dask leaves that future pending."""
+        while not over.wait(0.5):
+            if client.status != "running":
+                for future in filter(None, (reference() for reference in futures)):
+                    future.cancel()
+
     with client:
-        yield client.get_executor(pure=False).submit
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield submit
+        finally:
+            over.set()
 
 
 class _Process(SpawnProcess):
