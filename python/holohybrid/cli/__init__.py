@@ -24,6 +24,8 @@ Pdf = Annotated[bool, typer.Option("--pdf", help="Write each picture as PDF too.
 
 def _with_pdf(command: Callable[..., None]) -> Callable[..., None]:
     """The command with --pdf, which reaches its figures and its workers by the environment."""
+    if "pdf" in signature(command).parameters:
+        return command
 
     @wraps(command)
     def run(pdf: bool, **options: Any) -> None:
@@ -48,7 +50,7 @@ app.command()(_with_pdf(direct.direct))
 app.command()(_with_pdf(inverse.inverse))
 app.command()(inverse.validate)
 app.command()(export.export)
-app.command()(scaling.scaling)
+app.command()(_with_pdf(scaling.scaling))
 app.command()(_with_pdf(sweep.sweep))
 app.command()(_with_pdf(reproduce.reproduce))
 app.command()(machine.setup_julia)
