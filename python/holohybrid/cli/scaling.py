@@ -54,7 +54,6 @@ def scaling(
         str | None, typer.Option(help="gelu or rational. [default: gelu; the paper's is rational]")
     ] = None,
     seed: Annotated[int, typer.Option(help="Of the first weights, refits and examples.")] = 0,
-    pdf: Annotated[bool, typer.Option("--pdf", help="Also write collapse.pdf.")] = False,
     out: Out = None,
 ) -> None:
     """Find Tc and the critical exponents by finite-size scaling."""
@@ -80,7 +79,7 @@ def scaling(
         seed=seed,
     )
     print(result)
-    folder = result.save(out or runs.claim_new(runs.PARENT, "scaling", result.source), pdf)
+    folder = result.save(out or runs.claim_new(runs.PARENT, "scaling", result.source))
     print(f"{'written to':<16}{folder}")
     raise typer.Exit(0 if result.converged else 1)
 

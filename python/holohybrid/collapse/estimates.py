@@ -62,7 +62,7 @@ def estimates(
 def _quantities(fit: Fit) -> Iterator[tuple[str, float, Floats]]:
     """Names, values and gradients by p."""
     p, names, along = fit.p, fit.law.names, np.eye(len(fit.p))
-    for i in [TC, C1, *range(C2, len(p)), *[OMEGA] * fit.law.corrections]:
+    for i in [TC, C1, *range(C2, len(p)), *[OMEGA] * (OMEGA in fit.law.free)]:
         yield names[i], p[i], along[i]
     if abs(p[TC]) > 1e-50:
         yield "1/Tc", 1 / p[TC], -along[TC] / p[TC] ** 2

@@ -1,6 +1,7 @@
 """The form in which every method returns its fit."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,8 @@ from scipy.special import chdtrc
 
 from holohybrid.arrays import Floats
 from holohybrid.collapse.data import Data
-from holohybrid.collapse.law import Law, scaling_variable
+from holohybrid.collapse.law import C1, LARGEST_EXPONENT, Law, scaling_variable
+from holohybrid.errors import SolverError
 
 SIGNIFICANCE = 0.01
 
@@ -69,3 +71,18 @@ class Fit:
 
 
 Fitter = Callable[[Data, Law, Floats], Fit]  # from starting values
+
+
+def checked(fitter: Fitter) -> Fitter:
+    """The same, but it raises SolverError rather than return a fit that has run away."""
+
+    def run(data: Data, law: Law, start: Floats) -> Fit:
+        # Trial steps may overflow; they are then rejected.
+        with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+            fit = fitter(data, law, start)
+            sizes = np.abs([*fit.p, *fit.errors, *fit.chi2, *fit.dof])
+            if sizes.max() < 1e150 and np.abs(fit.p[C1:]).max() <= LARGEST_EXPONENT:
+                return fit
+        raise SolverError("the fit ran away; do these data have a critical point? Try a window")
+
+    return run

@@ -19,11 +19,12 @@ from holohybrid.collapse.data import Observable
 from holohybrid.collapse.law import OMEGA, Rescaled
 from holohybrid.collapse.network import Network, Tape
 
-REACH = 0.02  # small, so that the loss is nearly quadratic in the weights
+REACH = 0.001  # small, so that the loss is nearly quadratic in the weights
 RANK = 48  # functions of one variable leave only so many directions in which weights matter
 SCALES = 2  # g and h, the last two of the unknowns
 RATIOS = np.ldexp(1.0, np.arange(10))  # corrections are never taken to be smaller than L^(-omega)
 LARGEST_EPSILON = 0.3  # beyond this, a correction is no longer small
+WORTHWHILE = 4.0  # a fall in -2 ln evidence
 LEAST_NOISE = 1e-6  # of data without error bars, relative to their spread
 
 
@@ -56,20 +57,35 @@ class ScalingFunction:
         self.corrected = units.law.corrections
         self.size = network.size + self.corrected * (network.size + SCALES)
         self.ln_L = np.log(data.L / units.L_unit)
-        X = units.variables(p, k, data.T, self.ln_L)[0]
-        low, self.centre, high = np.quantile(np.unique(X), [0.25, 0.5, 0.75])
-        self.width = (high - low) / 2
-        x = self._x(X)
-        self.w0 = network.silent(np.random.default_rng(seed), x.min(), x.max())
+        self.seed, self.w0 = seed, np.zeros(network.size)
         self.natural = min(max(data.L[0], 1.0) ** -p[OMEGA], LARGEST_EPSILON)  # at the smallest L
-        self.knee = self.amplitude = self.ratio = self.noise = 1.0
-        self.mean = 0.0
+        self.width = self.knee = self.amplitude = self.ratio = self.noise = 1.0
+        self.centre = self.mean = 0.0
 
     def begin(self, p: Floats) -> Floats:
-        """Choose the knee, and a first u, from the model linearised about the data themselves."""
-        zero = np.zeros(self.size)
+        """Choose the changes of variable by their evidence. Returns a first u."""
+        X = self.units.variables(p, self.k, self.data.T, self.ln_L)[0]
+        low, centre, high = np.quantile(np.unique(X), [0.25, 0.5, 0.75])
+        best = self._try_axis(p, X, centre, (high - low) / 2)
+        # On a wide range of X, all that happens may happen near X = 0.
+        for width in (high - low) / 2 / 3.0 ** np.arange(1, 7):
+            trial = self._try_axis(p, X, np.clip(0, X.min(), X.max()), width)
+            if not trial[0].cost < best[0].cost - WORTHWHILE:
+                break
+            best = trial
+        choice, (self.centre, self.width, self.w0, self.knee, self.mean) = best
+        self.amplitude, self.noise = choice.amplitude, choice.noise
+        return choice.u
+
+    def _try_axis(
+        self, p: Floats, X: Floats, centre: float, width: float
+    ) -> tuple[evidence.Choice, tuple[float, float, Floats, float, float]]:
+        """The best knee for this x, with the model linearised about the data themselves."""
+        self.centre, self.width = centre, width
+        x, zero = self._x(X), np.zeros(self.size)
+        self.w0 = self.network.silent(np.random.default_rng(self.seed), x.min(), x.max())
         state = self._state(p, zero, self.data.T, self.ln_L)
-        by_z, basis = self._by_weights(state, zero, np.ones_like(state.X))[1:]
+        by_z, basis = self._by_weights(state, zero, np.ones_like(X))[1:]
         Y, E = self.data.A / state.factor, self.data.dA / state.factor
         largest = np.abs(Y).max()
         smallest = max((np.abs(Y) + E * self.data.has_errors).min(), 1e-9 * largest)
@@ -77,10 +93,10 @@ class ScalingFunction:
         for knee in np.geomspace(smallest, 10 * largest, 3):
             z, weights = np.arcsinh(Y / knee), np.hypot(knee, Y) / E
             J, y = by_z[:RANK] * weights, (z - z.mean()) * weights
-            trials.append((evidence.choose(y, J[:0], J, self._least_noise), knee, z.mean()))
-        best, self.knee, self.mean = min(trials, key=lambda trial: trial[0].cost)
-        self.amplitude, self.noise = best.amplitude, best.noise
-        return best.u @ basis[:RANK]
+            choice = evidence.choose(y, J[:0], J, self._least_noise)
+            setting = centre, width, self.w0, knee, z.mean()
+            trials.append((choice._replace(u=choice.u @ basis[:RANK]), setting))
+        return min(trials, key=lambda trial: trial[0].cost)
 
     def adapt(self, slopes: Slopes, by_theta: Floats, u: Floats) -> tuple[Floats, bool]:
         """Choose the amplitudes and the noise anew. Returns u for them, and whether they held."""
@@ -101,7 +117,12 @@ class ScalingFunction:
         self.amplitude *= best.amplitude
         self.ratio *= ratio
         self.noise *= best.noise
-        return np.append(best.u, slopes.basis[networks:] @ u / ratio) @ slopes.basis, held
+        # The best weights for the present θ, g and h, which only the optimiser may move.
+        scales = slopes.basis[networks:] @ u
+        y = (y - scales @ J[networks:]) / best.noise
+        rows = np.vstack([J[:RANK], ratio * J[RANK:networks]]) * best.amplitude / best.noise
+        weights = np.linalg.solve(rows @ rows.T + np.eye(networks), rows @ y)
+        return np.append(weights, scales / ratio) @ slopes.basis, held
 
     def values(self, p: Floats, u: Floats, L: Floats, T: Floats) -> tuple[Floats, Floats]:
         """A, with and without the correction."""

@@ -5,6 +5,7 @@ beyond what noise explains, is the systematic error. Narrower windows, larger si
 correction all probe the same corrections to scaling, so the largest of the three counts.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from holohybrid.collapse.cuts import Cut, narrower
 from holohybrid.collapse.data import Data
 from holohybrid.collapse.fits import SIGNIFICANCE, Fit, Fitter
 from holohybrid.collapse.law import OMEGA
+from holohybrid.errors import SolverError
 
 SOURCES = ("window", "smallest_L", "corrections")
 
@@ -87,12 +89,15 @@ def survey(data: Data, cut: Cut, widest: Fit, fitter: Fitter) -> Survey:
     for row, cuts in enumerate(narrower(data, cut)):
         for each in cuts:
             kept = [condensed(observable) for observable in each.apply(data)]
-            base = fitter(kept, law, widest.p) if variants else widest
-            variants.append(plain := Variant(each, base, base))
-            if not law.corrections and (plain.sizes > 2 or row == 0):
-                corrected = fitter(kept, replace(law, corrections=True), base.p)
-                variants.append(Variant(each, corrected, base))
-    noise = _noise([each.fit for each in variants if each.fit.law.corrections])
+            with suppress(SolverError):  # a cut that cannot be fitted offers no rival answer
+                base = fitter(kept, law, widest.p) if variants else widest
+                variants.append(plain := Variant(each, base, base))
+                if not law.corrections and (plain.sizes > 2 or row == 0):
+                    corrected = fitter(kept, replace(law, corrections=True), base.p)
+                    variants.append(Variant(each, corrected, base))
+    if not (with_corrections := [each.fit for each in variants if each.fit.law.corrections]):
+        raise SolverError("every fit with a correction ran away, so there is no systematic error")
+    noise = _noise(with_corrections)
     # Two sizes can nearly always be laid on each other, so their χ² proves little.
     enough = [each for each in variants if each.sizes >= min(3, variants[0].sizes)]
     if passed := [each for each in enough if each.fit.passes(noise)]:

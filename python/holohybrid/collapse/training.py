@@ -21,22 +21,21 @@ BATCH = 4096  # points that pass through the network at once
 
 
 def train(data: Data, law: Law, start: Floats, activation: str = "gelu", seed: int = 0) -> Fit:
-    with np.errstate(over="ignore", invalid="ignore"):  # in trial steps, which are then rejected
-        problem = Collapse(data, law, start, Network(activation), seed)
-        v, history, settled = problem.begin(), [], False
-        for rounds in range(MOST_ROUNDS):
-            v, held = problem.adapt(v)
-            if rounds and held and settled:
+    problem = Collapse(data, law, start, Network(activation), seed)
+    v, history, settled = problem.begin(), [], False
+    for rounds in range(MOST_ROUNDS):
+        v, held = problem.adapt(v)
+        if rounds and held and settled:
+            break
+        r = problem.residuals(v)
+        history.append([last := float(r @ r), *problem.split(v)[0]])
+        settled = True
+        for steps, taken in enumerate(islice(descend(problem, v, 1.0), MOST_STEPS), start=1):
+            v, loss, _ = taken
+            history.append([loss, *problem.split(v)[0]])
+            if last - loss < SETTLED:
                 break
-            r = problem.residuals(v)
-            history.append([last := float(r @ r), *problem.split(v)[0]])
-            settled = True
-            for steps, taken in enumerate(islice(descend(problem, v, 1.0), MOST_STEPS), start=1):
-                v, loss, _ = taken
-                history.append([loss, *problem.split(v)[0]])
-                if last - loss < SETTLED:
-                    break
-                last, settled = loss, steps < MOST_STEPS
+            last, settled = loss, steps < MOST_STEPS
     p, _, us = problem.split(v)
 
     def model(k: int, L: Floats, T: Floats) -> tuple[Floats, Floats]:

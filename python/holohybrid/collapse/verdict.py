@@ -49,6 +49,14 @@ def remarks(fit: Fit, survey: Survey | None) -> Iterator[str]:
                 f"{each.name} scatters less than its error bars: they are too large, or its points "
                 "are correlated, and then the statistical errors here may be too small"
             )
+    for each, r in zip(fit.data, fit.residuals, strict=True):
+        if each.has_errors and abs(r[i := int(np.argmax(abs(r)))]) > 7 * max(
+            np.median(abs(r)), 0.7
+        ):
+            yield (
+                f"{each.name} at L = {each.L[i]:g}, T = {each.T[i]:.8g} lies {abs(r[i]):.0f} error "
+                "bars from the fit; check that point"
+            )
     if len(fit.data) > 1:
         yield "the observables are taken as independent; shared samples would change the errors"
 

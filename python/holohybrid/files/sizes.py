@@ -131,7 +131,7 @@ def _by_position(table: Table, size_known: bool) -> dict[int, str]:
     has_L = count == 4 or (count == 3 and 2 * len(np.unique(first)) <= len(first))
     if not 2 <= count <= 4:
         raise InputError(f"the rows have {count} columns; {_HINT}")
-    whole = ~(table.values > np.floor(table.values)).any(axis=0)
+    whole = [not np.any(column > np.floor(column)) for column in table.values.T]
     if count == 3 and has_L and size_known and not whole[0]:
         has_L = False  # each T was measured several times
     if has_L and whole[1] and not whole[0]:

@@ -15,12 +15,12 @@ from holohybrid.collapse.bootstrap import resample
 from holohybrid.collapse.condense import condensed
 from holohybrid.collapse.cuts import Cut
 from holohybrid.collapse.data import MOST_OBSERVABLES, Data, Observable, shortfall
-from holohybrid.collapse.fits import Fit, Fitter
+from holohybrid.collapse.fits import Fit, Fitter, checked
 from holohybrid.collapse.law import TC, Bounds, Law, scaling_variable
 from holohybrid.collapse.network import ACTIVATIONS
 from holohybrid.collapse.start import starting_values
 from holohybrid.collapse.survey import survey
-from holohybrid.errors import InputError, SolverError
+from holohybrid.errors import InputError
 from holohybrid.files import runs
 from holohybrid.files.sizes import read_observables
 from holohybrid.jobs.scaling_result import ScalingResult
@@ -77,25 +77,24 @@ def scaling(
     law = Law.of(len(data), fix, bounds or {}, corrections)
     other = "paper" if preset == "paper" else "gp" if method == "gp" else None
     activation = activation or ("rational" if other == "paper" else "gelu")
-    network: Fitter = partial(training.train, activation="gelu" if other else activation, seed=seed)
+    network = checked(
+        partial(training.train, activation="gelu" if other else activation, seed=seed)
+    )
     cut = _limits(window, smallest_L)
     _check_data(data, cut, law, other)
-    try:
-        # The matrices are small, so threads would only wait for each other.
-        with _THREADS.limit(limits=None if other == "gp" else 1):
-            cut, widest = _first_fit(data, cut, law, network)
-            found = None if plain else survey(data, cut, widest, network)
-            fitter = _other_fitter(other, activation, seed) if other else network
-            if other:
-                fit = fitter(cut.apply(data), law, widest.p)
-                if other == "paper":  # which has no errors or degrees of freedom of its own
-                    fit = replace(fit, covariance=widest.covariance, leverages=widest.leverages)
-                widest = fit
-            else:
-                fit, cut = (found.chosen.fit, found.chosen.cut) if found else (widest, cut)
-            samples = resample(fit, fitter, bootstrap, seed) if bootstrap else None
-    except np.linalg.LinAlgError:
-        raise SolverError("the fit broke down; do these data have a critical point?") from None
+    # The matrices are small, so threads would only wait for each other.
+    with _THREADS.limit(limits=None if other == "gp" else 1):
+        cut, widest = _first_fit(data, cut, law, network)
+        found = None if plain else survey(data, cut, widest, network)
+        fitter = checked(_other_fitter(other, activation, seed)) if other else network
+        if other:
+            fit = fitter(cut.apply(data), law, widest.p)
+            if other == "paper":  # which has no errors or degrees of freedom of its own
+                fit = replace(fit, covariance=widest.covariance, leverages=widest.leverages)
+            widest = fit
+        else:
+            fit, cut = (found.chosen.fit, found.chosen.cut) if found else (widest, cut)
+        samples = resample(fit, fitter, bootstrap, seed) if bootstrap else None
     settings = {
         "method": method,
         "preset": preset,

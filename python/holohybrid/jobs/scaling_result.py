@@ -130,15 +130,12 @@ class ScalingResult:
             "notes": self.notes,
         }
 
-    def save(self, folder: str | os.PathLike[str], pdf: bool = False) -> Path:
+    def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the run folder. It must be new or empty."""
         path = runs.claim(folder)
         for k in range(len(self.data)):
             write_table(path / (f"collapse_{k + 1}.csv" if k else "collapse.csv"), self.table(k))
-        figure = self.plot()
-        figure.savefig(path / "collapse.png", pil_kwargs={"compress_level": 3})
-        if pdf:
-            figure.savefig(path / "collapse.pdf")
+        self.plot().savefig(path / "collapse.png", pil_kwargs={"compress_level": 3})
         runs.write_summary(path, self.summary())
         return path
 
