@@ -37,9 +37,9 @@ def data(rows_of):
 def small_loss(data, delta=3.0, device=CPU):
     branes = TrainingSet.choose(data, delta)
     form = FastPotential(True, delta, 1.5)
-    width, theta = fast._start(3, form, torch.Generator().manual_seed(1), None)
+    width, theta = fast.starting_weights(3, form, torch.Generator().manual_seed(1), None)
     return (
-        Loss(Bundle(branes, 5, 6, device), fast._solver(width), form),
+        Loss(Bundle(branes, 5, 6, device), fast.solver_stack(width), form),
         theta[None].to(device),
         branes,
     )
@@ -107,9 +107,11 @@ def test_a_step_makes_no_tensor_on_the_default_device(data):
 
 def test_widening_keeps_the_fields(data):
     loss, theta, _ = small_loss(data)
-    width, wider = fast._start(5, loss.form, torch.Generator().manual_seed(2), loss.split(theta))
+    width, wider = fast.starting_weights(
+        5, loss.form, torch.Generator().manual_seed(2), loss.split(theta)
+    )
     torch.testing.assert_close(
-        Loss(loss.bundle, fast._solver(width), loss.form).residuals(wider[None]),
+        Loss(loss.bundle, fast.solver_stack(width), loss.form).residuals(wider[None]),
         loss.residuals(theta),
     )
 

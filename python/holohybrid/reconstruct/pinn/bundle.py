@@ -46,11 +46,13 @@ class TrainingSet:
 
 
 class Bundle:
-    """The first `count` branes on `nodes` Chebyshev nodes each. Jets are along D."""
+    """The first `count` branes, on that many Chebyshev `nodes` or at those u. Jets are along D."""
 
-    def __init__(self, branes: TrainingSet, count: int, nodes: int, device: torch.device) -> None:
+    def __init__(
+        self, branes: TrainingSet, count: int, nodes: int | Floats, device: torch.device
+    ) -> None:
         def column(values: Floats) -> Tensor:
-            return torch.tensor(values[:count], device=device).repeat_interleave(nodes)
+            return torch.tensor(values[:count], device=device).repeat_interleave(grid.shape[1])
 
         def feature(values: Floats) -> Tensor:
             return jets.constant(column(2 * (values - values.min()) / np.ptp(values) - 1))
@@ -59,9 +61,12 @@ class Bundle:
         nu = 4 - branes.delta
         kappa, mu = min(1, nu, 4 - 2 * nu), min(1, 2 * nu)
         all_h_H, deepest = branes.x_H / (1 + branes.x_H), np.log1p(branes.x_H.max())
+        if isinstance(nodes, int):
+            grid = np.array([_log_nodes(x, kappa, nodes) for x in branes.x_H[:count]])
+        else:
+            grid = np.log(nodes) + np.zeros((len(branes.x_H[:count]), 1))
         x_H, h_H, freedom = column(branes.x_H), column(all_h_H), column(branes.rows.freedom)
-        grid = np.concatenate([_log_nodes(x, kappa, nodes) for x in branes.x_H[:count]])
-        log_u = jets.variable(torch.tensor(grid, device=device))
+        log_u = jets.variable(torch.tensor(grid.ravel(), device=device))
         u, u4, one = jets.exp(log_u), jets.exp(4 * log_u), jets.constant(torch.ones_like(x_H))
         x = u[0] * x_H
         depth = torch.stack([x.log1p(), x / (1 + x)])  # ln(1 + x)

@@ -70,7 +70,7 @@ class _Run:
     def first(cls, seed: int, form: FastPotential, start: Trained | None) -> "_Run":
         generator = torch.Generator().manual_seed(seed)
         earlier = (start.solver_weights, start.potential_weights) if start else None
-        width, theta = _start(STAGES[0].width, form, generator, earlier)
+        width, theta = starting_weights(STAGES[0].width, form, generator, earlier)
         return cls(generator, theta, width, 1.0 if start is None else 1e-3)
 
     @classmethod
@@ -121,7 +121,7 @@ class _Run:
             self.done = True
             return
         self.stage_began = len(self.losses)
-        self.width, self.theta = _start(
+        self.width, self.theta = starting_weights(
             STAGES[self.stage].width, loss.form, self.generator, earlier
         )
 
@@ -155,7 +155,7 @@ def train(
     while places := {s: (r.restarts, r.stage, r.width) for s, r in runs.items() if not r.done}:
         restarts, stage, width = hindmost = min(places.values())
         moving = {seed: runs[seed] for seed, place in places.items() if place == hindmost}
-        loss = Loss(bundles[stage], _solver(width), form)
+        loss = Loss(bundles[stage], solver_stack(width), form)
         thetas = torch.stack([run.theta for run in moving.values()]).to(device)
         steps = step_together(loss, thetas, [run.damping for run in moving.values()])
         for run, step in zip(moving.values(), steps, strict=True):
@@ -168,32 +168,32 @@ def train(
                 (restarts + 1) * sum(stage.steps for stage in STAGES),
                 f"loss {leader.losses[-1]:.1e}, curve error {leader.error:.1e}",
             )
-    return {seed: run.trained() for seed, run in runs.items()}
+    return {seed: replace(run.trained(), branes=branes) for seed, run in runs.items()}
 
 
-def _solver(width: int) -> Stack:
+def solver_stack(width: int) -> Stack:
     return Stack.dense((INPUTS, width, width, width), Tanh())
 
 
-def _start(
+def width_of(solver_weights: Tensor) -> int:
+    return next(n for n in itertools.count(1) if solver_stack(n).size >= solver_weights.shape[1])
+
+
+def starting_weights(
     width: int,
     form: FastPotential,
     generator: torch.Generator,
     earlier: tuple[Tensor, Tensor] | None,
 ) -> tuple[int, Tensor]:
     """A width and random weights, or ones that give the fields and V of the `earlier` networks."""
-    old = (
-        next(n for n in itertools.count(1) if _solver(n).size >= earlier[0].shape[1])
-        if earlier
-        else 0
-    )
+    old = width_of(earlier[0]) if earlier else 0
     width = max(width, old)
-    solver = _solver(width)
+    solver = solver_stack(width)
     weights = 2.25 * solver.random(6, generator)
     solver.split(weights)[-1].mul_(0.1)
     if earlier is None:
         return width, torch.cat([weights.ravel(), form.random(generator).ravel()])
-    solver.embed(weights, _solver(old), earlier[0])
+    solver.embed(weights, solver_stack(old), earlier[0])
     return width, torch.cat([weights.ravel(), earlier[1].ravel()])
 
 

@@ -14,6 +14,8 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor
 
+from holohybrid.arrays import Floats
+
 # Takes the cotangent of a layer's output, which it may overwrite, and whether to keep the points
 # apart. Gives the cotangent of the layer's input, and those of its parameters in blocks of shape
 # (networks, parameters, points or 1).
@@ -113,6 +115,22 @@ class SiLU:
         f2_slope = (s + f1).sub_(h * s).mul_(rest).mul_(slope)
         slope.mul_(f1)
         return jet, lambda d, pointwise: (_pull_through(d, f1, f2_slope), [])
+
+
+@dataclass(frozen=True)
+class Known:
+    """A given function, with nothing to learn. `f(z, n)` is its n-th derivative."""
+
+    f: Callable[[Floats, int], Floats]
+    size = 0
+
+    def __call__(self, theta: Tensor, jet: Tensor) -> tuple[Tensor, Pullback]:
+        z, slope = jet.unbind(2)
+        f0, f1, f2 = (jet.new_tensor(self.f(z.cpu().numpy(), n)) for n in range(3))
+        return (
+            torch.stack([f0, f1 * slope], dim=2),
+            lambda d, pointwise: (_pull_through(d, f1, f2 * slope), [d[:, :0, 0]]),
+        )
 
 
 @dataclass(frozen=True)

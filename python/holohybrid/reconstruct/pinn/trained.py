@@ -12,6 +12,7 @@ from holohybrid.arrays import Floats
 from holohybrid.errors import InputError, SolverError
 from holohybrid.potentials.approximation import approximate
 from holohybrid.potentials.piecewise import Potential
+from holohybrid.reconstruct.pinn.bundle import TrainingSet
 from holohybrid.reconstruct.pinn.potential import FastPotential, PaperPotential
 from holohybrid.thermo.data import EquationOfState
 
@@ -29,6 +30,7 @@ class Trained:
     steps: int
     restarts: int
     device: str = "cpu"
+    branes: TrainingSet | None = None  # of the fast recipe; it is not stored
 
     def __call__(self, phi: ArrayLike) -> Floats:
         points = torch.from_numpy(np.array(phi, dtype=float))

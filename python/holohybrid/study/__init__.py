@@ -1,0 +1,1 @@
+"""The gravitational paper's study: its experiments, and its numbers beside ours."""
