@@ -88,6 +88,20 @@ def test_noisy_nodes_move_at_each_step_and_stay_inside():
     np.testing.assert_allclose(draws[:, :-1].std(0), 1 / 128, rtol=0.2)
 
 
+@pytest.mark.parametrize("localize", [True, False])
+def test_neither_network_starts_with_units_that_are_all_alike(localize):
+    """Such a start stalls the plain one, and would pass for a gain from localization."""
+    form = FastPotential(localize, 3.0, 1.5)
+    weights = form.random(torch.Generator().manual_seed(0))
+    jet = form.input_jet(torch.linspace(0, 1.5, 50, dtype=weights.dtype)[None])
+    for layer, part in zip(
+        form.stack.layers[: 2 + localize], form.stack.split(weights), strict=False
+    ):
+        jet, _ = layer(part, jet)
+    strongest, second, *_ = torch.linalg.svdvals(jet[0, :, 0])
+    assert second > 0.1 * strongest
+
+
 @pytest.mark.parametrize(
     ("factor", "finding"), [(3, "helps"), (1.05, "no clear effect"), (0.3, "harms")]
 )

@@ -170,7 +170,7 @@ def _free(figure: Figure, given: Given) -> str:
         freedom.plot(run["T"], run["S"] / run["T"] ** 3, lw=4 - 2 * i, **style)
         error.plot(phi, run["delta_V"][run["kept"]], **style)
     _true_V(V, record)
-    finish(curvature, "φ", "V'' less its true value, which is -3 at φ = 0")
+    finish(curvature, "φ", "V'' less its true value")
     _true_freedom(freedom, record)
     _finish_errors(error, "φ", DELTA_V)
     return f"Training with and without the conditions at φ = 0, for {_model(each)}"
@@ -212,7 +212,10 @@ def _localization(figure: Figure, given: Given) -> str:
 
 def _nodes(figure: Figure, given: Given) -> str:
     training, loss, near = _panels(figure, 1, 3)
-    named = {f"{each.nodes}\n{each.kind.title()}": record for each, record in given}
+    named = {
+        f"{each.nodes}\n{'noisy' if each.kind == 'noisy' else 'Cheb.'}": record
+        for each, record in given
+    }
     for i, (label, record) in enumerate(named.items()):
         lines = training.plot(_steps(record), record["losses"].T, lw=1, **_style(i))
         lines[0].set_label(label.replace("\n", " "))

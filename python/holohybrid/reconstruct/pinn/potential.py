@@ -64,9 +64,10 @@ class FastPotential:
     def random(self, generator: torch.Generator) -> Tensor:
         """Random weights for a small N, whose Gaussians tile [0, phi_range]."""
         weights = self.stack.random(1, generator)
-        first, second, *_, last = self.stack.split(weights)
-        first.mul_(0.1).add_(1)  # z is near 1 + 2 phi/phi_range, away from the zero of z G(z)
-        second.add_(1)  # the centres; without localization, this is empty
+        first, centres, *_, last = self.stack.split(weights)
+        if self.localize:  # the units start alike, which only their centres make up for
+            first.mul_(0.1).add_(1)  # z is near 1 + 2 phi/phi_range, away from the zero of z G(z)
+            centres.add_(1)
         last.mul_(0.1)
         return weights
 
