@@ -13,7 +13,7 @@ from holohybrid.cli.common import Engine, progress_bars
 def reproduce(
     figures: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[FIGURE]...", help="1, 2, 4 to 15, solver or nodes. Default: all."),
+        typer.Argument(metavar="FIGURE", help="1, 2, 4 to 15, solver or nodes. Default: all."),
     ] = None,
     quick: Annotated[
         bool, typer.Option("--quick", help="Give each run few steps: minutes in all.")
