@@ -62,20 +62,25 @@ def one_table(file, fix_c2, seeds):
 
 
 def against_points():
-    print("Seconds for one fit of every point, none condensed; then the whole default command.")
-    print(f"{'points':>8}{'network':>10}{'paper':>10}{'gp':>10}{'command':>10}{'MB':>6}")
-    law = Law.of(1, {}, {}, corrections=False)
-    for points in (100, 300, 1000, 3000, 10_000, 30_000, 100_000):
-        columns = synthetic("peak", 0, points=-(-points // 3))
-        data = [Observable.of("A", *columns)]
-        start = starting_values(data, law)
-        fitters = [(training.train, 30_000), (paper.train, 1000), (gaussian.train, 3000)]
-        times = [seconds(partial(f, data, law, start)) if points <= n else None for f, n in fitters]
+    tables = {n: synthetic("peak", 0, points=-(-n // 3)) for n in (100, 300, 1000, 10**4, 10**5)}
+    # The commands come first, since a child's peak memory starts from its parent's.
+    for points, columns in tables.items():
         with tempfile.TemporaryDirectory() as folder:
             np.savetxt(file := str(Path(folder, "data.dat")), np.transpose(columns), "%.12g")
-            taken, memory = command(file)
-        cells = "".join(f"{t:10.3f}" if t else f"{'-':>10}" for t in [*times, taken])
-        print(f"{points:8}{cells}{memory:6.0f}", flush=True)
+            print(
+                "{:6} points, the whole command: {:.2f} s, {:.0f} MB".format(points, *command(file))
+            )
+    law = Law.of(1, {}, {}, corrections=False)
+    methods = {"network": (training, 10**5), "paper": (paper, 1000), "gp": (gaussian, 1000)}
+    for points, columns in tables.items():
+        data = [Observable.of("A", *columns)]
+        start = starting_values(data, law)
+        cells = [
+            f"{name} {seconds(partial(method.train, data, law, start)):.3f} s"
+            for name, (method, most) in methods.items()
+            if points <= most
+        ]
+        print(f"{points:6} points, one fit with none condensed:", ", ".join(cells), flush=True)
 
 
 if __name__ == "__main__":

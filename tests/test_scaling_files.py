@@ -31,6 +31,7 @@ def as_rows(data):
         ("# from run 7\n# L 1/T <M^4>/<M^2>^2 Error", "{L} {T} {A} {dA}", None),
         ("beta,size,chi,chi_err", "{T},{L},{A},{dA}", None),
         ("L;dM;M;T", "{L};{dA};{A};{T}", "L,T,M,dM"),
+        ("DM,m,t,l,remark", "{dA},{A},{T},{L},fine", None),
         ("L p P", "{L} {T} {A}±{dA}", None),
         ("", "{T} 0 {L} {A} {dA}", "T,-,L,A,dA"),
         ("L T E dE M dM", "{L} {T} 1 2 {A} {dA}", "L,T,M,dM"),

@@ -70,7 +70,9 @@ class Process:
         self.last = np.inf
 
     def kernel(self, x: Floats, distances: Floats) -> Floats:
-        return np.exp(2 * x[self.free] - (distances / np.exp(x[self.free + 1])) ** 2 / 2)
+        # The cap keeps subnormal numbers, which are slow, out of the factorisation.
+        squares = np.minimum((distances / np.exp(x[self.free + 1])) ** 2, 100)
+        return np.exp(2 * x[self.free] - squares / 2)
 
     def factorise(self, x: Floats) -> tuple[Floats, Floats, Floats, Floats, tuple[Floats, bool]]:
         """X, L^(-c2), the kernel, E² and the Cholesky factor of Σ."""

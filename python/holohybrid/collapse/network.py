@@ -67,10 +67,16 @@ class Network:
         return int(self._layers[-1][-1].stop)
 
     def initial(self, rng: np.random.Generator) -> Floats:
-        """W ~ N(0, 1/inputs) and b ~ N(0, 1)."""
+        """W ~ N(0, 1/inputs), and b = 0.
+
+        The paper's text has b ~ N(0, 1), but its percolation exponents come out only with b = 0,
+        as in its authors' program.
+        """
         weights = rng.standard_normal(self.size)
         for W, _, _ in self._layers[1:]:
             weights[W] /= math.sqrt(WIDTH)
+        for _, b, _ in self._layers:
+            weights[b] = 0
         for _, _, own in self._layers[:-1]:
             weights[own] = ACTIVATIONS[self.activation][1]
         return weights
@@ -78,11 +84,11 @@ class Network:
     def silent(self, rng: np.random.Generator, low: float, high: float) -> Floats:
         """Weights whose output is 0, and whose first neurons bend evenly from `low` to `high`."""
         weights, half = self.initial(rng), WIDTH // 2
-        (W0, b0), (W1, b1), (W2, b2) = (self.layer(weights, index) for index in range(3))
+        (W0, b0), (W1, b1), (W2, _) = (self.layer(weights, index) for index in range(3))
         W0[:, 0] = 2 * (-1) ** np.arange(WIDTH)
         b0[:] = -W0[:, 0] * np.linspace(low, high, WIDTH)
-        W1[half:], b1[half:] = W1[:half], b1[:half]  # twins, which cancel in the output
-        W2[0, :half], W2[0, half:], b2[:] = half**-0.5, -(half**-0.5), 0
+        W1[half:], b1[:] = W1[:half], np.tile(rng.standard_normal(half), 2)  # twins
+        W2[0, :half], W2[0, half:] = half**-0.5, -(half**-0.5)  # which cancel
         return weights
 
     def layer(self, weights: Floats, index: int) -> tuple[Floats, Floats]:

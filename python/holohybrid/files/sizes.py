@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,7 +79,7 @@ def _pieces(path: Path, given: Sequence[str] | None, size: float | None) -> list
     if given is not None:
         names = _as_given([name.strip() for name in given], header, table.values.shape[1])
     elif header:
-        names = dict(enumerate(header))
+        names = {i: name for i, name in enumerate(header) if not np.isnan(table.values[:, i]).all()}
     else:
         names = _by_position(table, size is not None or bool(in_name))
     L_at, T_at, observables = _roles(names, sure=given is not None)
@@ -149,16 +150,14 @@ def _roles(names: dict[int, str], sure: bool) -> tuple[int | None, int, dict[int
     if len(rest) < 2:
         raise InputError(f"the columns must include T and an observable; {_HINT}")
     # P is as often an observable, so a later column is T only by a name that leaves no doubt.
-    clear = (i for i in rest if re.fullmatch(r"T|[Tt]emp(erature)?|beta", names[i]))
+    clear = (i for i in rest if re.fullmatch(r"(1/)?t|temp(erature)?|beta|β", names[i].lower()))
     T_at = rest[0] if _CONTROL.fullmatch(names[rest[0]]) else next(clear, rest[0])
-    observables: dict[int, int | None] = {}
-    for i in [i for i in rest if i != T_at]:
-        waiting = [j for j, error in observables.items() if error is None]
-        owners = [j for j in waiting if _is_error_of(names[i], names[j])]
-        if owners := owners or (waiting[-1:] if _ERROR.search(names[i]) else []):
-            observables[owners[0]] = i
-        else:
-            observables[i] = None
+    rest.remove(T_at)
+    errors = {j: i for i in rest for j in rest if _is_error_of(names[i], names[j])}
+    for j, i in pairwise(rest):  # an error that names no column is that of the one before it
+        if _ERROR.search(names[i]) and not {i, j} & set(errors.values()):
+            errors.setdefault(j, i)
+    observables = {i: errors.get(i) for i in rest if i not in errors.values()}
     if not sure and len(observables) > 1 and None in observables.values():
         shown = ", ".join(names.values())
         raise InputError(f"it is unclear which of the columns {shown!r:.80} to fit; {_HINT}")
@@ -168,4 +167,4 @@ def _roles(names: dict[int, str], sure: bool) -> tuple[int | None, int, dict[int
 def _is_error_of(name: str, owner: str) -> bool:
     bare = re.sub(r"^(delta|d|δ|Δ|e)[_ ]?", "", name, flags=re.IGNORECASE)
     unmarked = re.sub(rf"errors?|{_ERROR.pattern}", "", name, flags=re.IGNORECASE).strip("_() ")
-    return name != owner and owner in (bare, unmarked)
+    return name.lower() != owner.lower() and owner.lower() in (bare.lower(), unmarked.lower())
