@@ -95,7 +95,7 @@ def test_both_branches_of_a_false_vacuum_are_fitted_and_the_gap_is_marked(rows_o
 
 def test_rows_that_no_theory_gives_do_not_converge():
     T = np.geomspace(0.2, 3, 60)
-    result = shoot((T, np.pi**4 * T**3 * np.exp(-0.3 - 0.25 * np.cos(5 * np.log(T)))))
+    result = shoot((T, np.pi**4 * T**3 * np.exp(-0.3 / T - 0.1 * np.cos(9 * np.log(T)) / T)))
     assert not result.converged
     assert "Do not use" in result.notes[0]
 

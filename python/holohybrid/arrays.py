@@ -29,3 +29,9 @@ def chebyshev_to_powers(degree: int, origin: int) -> Floats:
     t = np.polynomial.Polynomial([origin, 1])
     columns = [np.polynomial.Chebyshev.basis(k)(t).coef for k in range(degree + 1)]
     return np.stack([np.pad(column, (0, degree + 1 - len(column))) for column in columns], axis=1)
+
+
+def runs_of(flags: Flags) -> list[tuple[int, int]]:
+    """The first and last index of each run of true values."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return list(zip(edges[::2], edges[1::2] - 1, strict=True))

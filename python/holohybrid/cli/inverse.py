@@ -10,7 +10,7 @@ from holohybrid.cli.common import MODELS, Engine, Out, number, prepare, progress
 
 
 def inverse(
-    source: Annotated[list[str], typer.Argument(metavar="SOURCE", help=f"A T,S table, {MODELS}")],
+    source: Annotated[list[str], typer.Argument(metavar="SOURCE", help=f"A table, {MODELS}")],
     method: Annotated[
         str, typer.Option(help="pinn, or shoot for the fit with no network.")
     ] = "pinn",
@@ -25,6 +25,19 @@ def inverse(
     free_uv: Annotated[
         bool, typer.Option("--free-uv", help="Impose nothing at phi = 0; fit N_UV and Delta.")
     ] = False,
+    uv_limit: Annotated[
+        float | None, typer.Option(help="The UV value of S/T^3. [default: pi^4; fitted in MeV]")
+    ] = None,
+    columns: Annotated[
+        str | None, typer.Option(help="What the columns hold, as in T[MeV],-,s/T^3,ds.")
+    ] = None,
+    units: Annotated[str | None, typer.Option(help="Of T: MeV, GeV, T_c or Lambda.")] = None,
+    covariance: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The covariance matrix of the rows.")
+    ] = None,
+    pressure: Annotated[
+        str | None, typer.Option(metavar="T:P", help="For a table of e or e - 3p alone.")
+    ] = None,
     start_from: Annotated[
         Path | None, typer.Option("--from", metavar="RUN", help="Start from this run's weights.")
     ] = None,
@@ -50,6 +63,11 @@ def inverse(
             localize=localize,
             delta=None if delta is None else "fit" if delta == "fit" else number(delta, "--delta"),
             free_uv=free_uv,
+            uv_limit=uv_limit,
+            columns=columns,
+            units=units,
+            covariance=covariance,
+            pressure=pressure,
             start_from=start_from,
             device=device,
             seed=seed,

@@ -1,14 +1,14 @@
 """The inverse problem: an equation of state -> V(phi)."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-
-import numpy as np
 
 from holohybrid import engines
 from holohybrid.errors import InputError
 from holohybrid.files import checkpoints, sources
+from holohybrid.files.options import Matrix
 from holohybrid.files.runs import WEIGHTS, check_free, read_arrays
 from holohybrid.jobs.direct import POINTS
 from holohybrid.jobs.inverse_result import InverseResult
@@ -34,6 +34,11 @@ def inverse(
     localize: bool = True,
     delta: Delta = None,
     free_uv: bool = False,
+    uv_limit: float | None = None,
+    columns: str | Sequence[str] | None = None,
+    units: str | None = None,
+    covariance: Matrix | None = None,
+    pressure: str | tuple[float, float] | None = None,
     start_from: Folder | None = None,
     device: str = "auto",
     seed: int = 0,
@@ -45,7 +50,7 @@ def inverse(
 ) -> InverseResult:
     """Recover the potential from an equation of state.
 
-    `source` is the path of a T,S table, a pair of arrays (T, S), or any model that `direct` takes.
+    `source` is the path of a table, arrays (T, S) or (T, S, dS), or any model that `direct` takes.
     A model's own V serves only to make the rows and to score the result. Check `converged` before
     using it. Files are written only if `out` names a folder.
 
@@ -55,13 +60,15 @@ def inverse(
         switches its Gaussian localization.
     delta: the operator's dimension, or "fit". By default it is 3 unless the data contradict that.
     free_uv: impose nothing at phi = 0, and so fit the UV degrees of freedom too.
+    uv_limit: the value that S/T³ tends to. By default it is pi⁴, or fitted if T has a unit.
+    columns, units, covariance, pressure: what a table does not say; see docs/files.md.
     start_from: a run whose weights the networks start from.
     runs: train this many seeds, from `seed` up, and keep the network of least curve error.
     resume: continue from the checkpoint in `out`, if it has one, with the same source and options.
     """
     began = time.perf_counter()
     settings = Settings(
-        method, refine, preset, epochs, localize, delta, free_uv, device, seed, runs
+        method, refine, preset, epochs, localize, delta, free_uv, device, seed, runs, uv_limit
     )
     asked = asdict(settings) | {"start_from": start_from and str(start_from)}
     folder = None if out is None else check_free(out, resume)
@@ -72,29 +79,31 @@ def inverse(
     if start_from is not None and runs > 1:
         raise InputError("--from gives every seed the same start, so it takes no --runs")
     saved = None if start_from is None else read_arrays(Path(start_from) / WEIGHTS)
-    solver, given = engines.choose(engine), sources.read_source(source)
+    solver = engines.choose(engine)
+    given = sources.read_source(
+        source, columns=columns, units=units, covariance=covariance, pressure=pressure
+    )
     truth, true_end = None, None
     if isinstance(given, Potential):
         states = thermodynamics(given, POINTS, engine=solver).states
         truth, true_end = given, max(given.phi_min or 0, float(states.phi_H.max()))
         given = EquationOfState.of(states.T, states.S)
 
-    data, uv = given, Ultraviolet.of(given, delta, free_uv)
+    data, uv = given, Ultraviolet.of(given, delta, free_uv, uv_limit)
     with checkpoints.opened(folder, resume, data, asked) as checkpoint:
         found, ensemble = {}, None
         if method == "pinn":
             from holohybrid.reconstruct.pinn import recipes
 
             networks = recipes.train(data, uv, settings, progress, saved, checkpoint)
-            ensemble = Ensemble.refereed(networks, data.divided_by(np.exp(uv.log_N)), solver)
+            ensemble = Ensemble.refereed(networks, data, solver, uv.scale)
             found["network"] = ensemble.fits[ensemble.kept]
         checkpoint.write()
         if refine:
             found["refined"] = fits.by_shooting(data, uv, solver, progress, found.get("network"))
         best = found["refined" if refine else "network"]
-        N = float(np.exp(best.shot.theory.log_N if best.shot else uv.log_N))
         try:
-            recovered = thermodynamics(best.potential, POINTS, engine=solver).times(N)
+            recovered = thermodynamics(best.potential, POINTS, engine=solver, scale=best.scale)
         except NoBranchError:
             recovered = None
 
@@ -106,7 +115,6 @@ def inverse(
             thermodynamics=recovered,
             data=data,
             uv=uv,
-            N=N,
             fits=found,
             network=ensemble.networks[ensemble.kept] if ensemble else None,
             ensemble=ensemble if runs > 1 else None,

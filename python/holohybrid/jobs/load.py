@@ -95,7 +95,7 @@ class LoadedPotential:
     def grid(self, points: int) -> Floats:
         """Even steps over `domain`; for a direct run, only while V is negative."""
         phi = self.factor * fine_grid(self.potential, 16)
-        positive = np.flatnonzero(self(phi) >= 0) if self.converged is None else []
+        positive = np.flatnonzero((self(phi) >= 0) & (self.converged is None))
         return np.linspace(0, phi[positive[0] - 1] if len(positive) else self.domain[1], points)
 
     def plot(self) -> "Figure":

@@ -1,5 +1,6 @@
 """What the results of `direct` and `inverse` share: a theory, and how it is told and stored."""
 
+import math
 import os
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
@@ -16,6 +17,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Folder = str | os.PathLike[str]
+
+
+def with_band(value: float, band: tuple[float, float] | None, digits: int) -> str:
+    """A value to `digits`, or with its 95% band, to the digits that this band leaves."""
+    if band is None:
+        return f"{value:.{digits}g}"
+    digits = max(3, round(2 - math.log10((band[1] - band[0]) / abs(value) + 1e-12)))
+    return "{:.{n}g} [{:.{n}g}, {:.{n}g}]".format(value, *band, n=digits + (band[1] >= 10**digits))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,15 +89,21 @@ class Result(ABC):
         self.plot().savefig(folder / "report.png", pil_kwargs={"compress_level": 3})
         runs.write_summary(folder, self.summary())
 
-    def _theory_lines(self, digits: int) -> list[tuple[str, str]]:
+    def _transition_bands(self) -> list[dict[str, tuple[float, float]]]:
+        return [{} for _ in self.transitions]
+
+    def _theory_lines(self, digits: int, unit: str | None = None) -> list[tuple[str, str]]:
         lines = []
         if point := self.potential.ir_fixed_point:
             freedom = f"N_IR/N_UV = {point['degrees_of_freedom']:.{digits}g}"
             lines.append(("IR fixed point", f"phi = {point['phi']:.{digits}g}, {freedom}"))
-        for each in self.transitions:
-            text = f"{each.kind.replace('_', ' ')} at T_c = {each.T_c:.{digits}g}"
-            heat = f", latent heat {each.latent_heat:.{digits}g}" if each.latent_heat else ""
-            lines.append(("transition", text + heat))
+        for each, band in zip(self.transitions, self._transition_bands(), strict=True):
+            T_c = with_band(each.T_c, band.get("T_c"), digits)
+            text = f"{each.kind.replace('_', ' ')} at T_c = {T_c}" + (f" {unit}" if unit else "")
+            if each.latent_heat:
+                heat = with_band(each.latent_heat, band.get("latent_heat"), digits)
+                text += f", latent heat {heat}" + (f" {unit}^4" if unit else "")
+            lines.append(("transition", text))
         return lines
 
     def __repr__(self) -> str:

@@ -62,8 +62,8 @@ def inverse_report(result: "InverseResult") -> Figure:
     entropy.plot(data.T, _per_T(data.S, data.T, 3), "o", color=ORANGE, ms=3, label="input")
     if (states := result.states) is not None:
         _along(entropy, states, _per_T(states.S, states.T, 3), BLUE, "recovered")
-        _sound_panel(sound, states, result.transitions)
-    _against_T(entropy, "S/T³", result.transitions)
+        _sound_panel(sound, states, result.transitions, result.T_label)
+    _against_T(entropy, "S/T³", result.transitions, result.T_label)
 
     for (name, fit), colour in zip(result.fits.items(), (BLUE, GREEN), strict=False):
         if truth is None:
@@ -118,12 +118,16 @@ def _along(
             label = None
 
 
-def _against_T(panel: Axes, quantity: str, transitions: list[Transition]) -> None:
+def _against_T(
+    panel: Axes, quantity: str, transitions: list[Transition], T_label: str = "T/Λ"
+) -> None:
     for transition in transitions:
         panel.axvline(transition.T_c, color=GREY, lw=0.8)
-    finish(panel, "T/Λ", quantity, "x")
+    finish(panel, T_label, quantity, "x")
 
 
-def _sound_panel(panel: Axes, states: States, transitions: list[Transition]) -> None:
+def _sound_panel(
+    panel: Axes, states: States, transitions: list[Transition], T_label: str = "T/Λ"
+) -> None:
     _along(panel, states, np.where(np.abs(states.cs2 - 0.2) < 0.7, states.cs2, np.nan), BLUE)
-    _against_T(panel, "speed of sound squared", transitions)
+    _against_T(panel, "speed of sound squared", transitions, T_label)

@@ -12,7 +12,7 @@ from holohybrid.engines.branes import Engine
 from holohybrid.errors import SolverError
 from holohybrid.reconstruct.fits import Fit, of_network
 from holohybrid.reconstruct.validation import rms
-from holohybrid.thermo.data import EquationOfState
+from holohybrid.thermo.data import UNSCALED, EquationOfState, Scale
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,12 +31,16 @@ class Ensemble:
 
     @classmethod
     def refereed(
-        cls, networks: Mapping[int, "Trained"], data: EquationOfState, engine: Engine
+        cls,
+        networks: Mapping[int, "Trained"],
+        data: EquationOfState,
+        engine: Engine,
+        scale: Scale = UNSCALED,
     ) -> "Ensemble":
         fits, failures = {}, []
         for seed, network in networks.items():
             try:
-                fits[seed] = of_network(network, data, engine)
+                fits[seed] = of_network(network, data, engine, scale)
             except SolverError as error:
                 failures.append(error)
         if not fits:

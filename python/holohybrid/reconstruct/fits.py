@@ -10,19 +10,20 @@ from threadpoolctl import threadpool_limits
 from holohybrid.arrays import Flags, Floats
 from holohybrid.engines.branes import Engine
 from holohybrid.potentials.piecewise import Potential
+from holohybrid.reconstruct.bands import Z_95
 from holohybrid.reconstruct.progress import Progress
-from holohybrid.reconstruct.shooting.fit import CLEAN, Shot, shoot
+from holohybrid.reconstruct.shooting.fit import Shot, shots
+from holohybrid.reconstruct.shooting.inference import Inferred
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
 from holohybrid.reconstruct.validation import Validation, validate
 from holohybrid.thermo.curve import NoBranchError
-from holohybrid.thermo.data import EquationOfState
+from holohybrid.thermo.data import UNSCALED, EquationOfState, Scale
 
 if TYPE_CHECKING:
     from holohybrid.reconstruct.pinn.trained import Trained
 
 DETERMINED = 1e-3  # V counts as determined where a margin of standard errors stays below this share
-# Without noise, what is left comes from the spline and is not random, so the margin is wider.
-MARGIN_IF_NOISY, MARGIN_IF_CLEAN = 3, 30
+MARGIN = 3
 GROSS = 1e-4  # outliers this far off, three in a row, leave V undetermined between them
 
 
@@ -34,7 +35,14 @@ class Fit:
     whole: Potential
     validation: Validation | None
     history: Floats  # rows of (step, loss)
+    scale: Scale
     shot: Shot | None = None  # if it comes from the shooting fit
+
+    @property
+    def inferred(self) -> Inferred | None:
+        """The posterior, if the rows were noisy or incomplete, and are reproduced."""
+        fit = self.shot.first_branch if self.shot and self.converged else None
+        return fit if isinstance(fit, Inferred) else None
 
     @property
     def potential(self) -> Potential:
@@ -45,13 +53,20 @@ class Fit:
     def converged(self) -> bool:
         return self.validation is not None and self.validation.accepts(self.shot is not None)
 
+    def band(self, phi: Floats) -> tuple[Floats, Floats] | None:
+        """The lower and upper edge of the 95% band on V; NaN past a false vacuum."""
+        if self.shot is None or self.inferred is None:
+            return None
+        width = np.exp(Z_95 * self.shot.relative_error(phi))
+        if self.shot.theory.false_vacuum:
+            width[phi > (self.potential.phi_min or 0)] = np.nan
+        return self.whole(phi) * width, self.whole(phi) / width
+
     def undetermined(self, phi: Floats) -> Flags:
         """Where the data do not fix V to 0.1%. The network alone cannot tell."""
         if self.shot is None or (check := self.validation) is None:
             return np.zeros(len(phi), dtype=bool)
-        noisy = self.shot.first_branch.posterior.noise > CLEAN
-        margin = MARGIN_IF_NOISY if noisy else MARGIN_IF_CLEAN
-        unknown = margin * self.shot.relative_error(phi) > DETERMINED
+        unknown = (Z_95 if self.inferred else MARGIN) * self.shot.relative_error(phi) > DETERMINED
         if check.branch.max() > 1:  # no horizon lies next, and the rest may slide along phi
             unknown |= phi > (check.potential.phi_min or 0)
         order = np.argsort(check.phi_H)
@@ -60,25 +75,30 @@ class Fit:
         return np.asarray(unknown | (np.interp(phi, check.phi_H[order], in_runs) > 0))
 
 
-def of_network(trained: "Trained", data: EquationOfState, engine: Engine) -> Fit:
+def of_network(
+    trained: "Trained", data: EquationOfState, engine: Engine, scale: Scale = UNSCALED
+) -> Fit:
     potential = trained.potential()
-    return Fit(trained, potential, _validation(potential, data, engine, False), trained.history)
+    check = _validation(potential, data.reduced(scale), engine, False)
+    return Fit(trained, potential, check, trained.history, scale)
 
 
 def by_shooting(
     data: EquationOfState, uv: Ultraviolet, engine: Engine, progress: Progress, start: Fit | None
 ) -> Fit:
-    """The shooting fit from `start`, or from a start of its own if there is none or that fails."""
+    """The shooting fit from `start`, or from starts of its own if there is none or that fails."""
     fits = []
-    for V in [start.V, None] if start is not None and start.converged else [None]:
-        with threadpool_limits(1, "blas"):  # the matrices are small, and idle BLAS threads spin
-            shot = shoot(data, uv, progress, V)
-        theory = shot.theory
-        unit = data.divided_by(np.exp(theory.log_N))
-        check = _validation(theory.spline.potential, unit, engine, theory.false_vacuum)
-        fits.append(Fit(theory.spline, theory.spline.potential, check, shot.history, shot))
-        if fits[-1].converged:
-            return fits[-1]
+    with threadpool_limits(1, "blas"):  # the matrices are small, and idle BLAS threads spin
+        for shot in shots(data, uv, progress, start.V if start and start.converged else None):
+            theory = shot.theory
+            unit = data.reduced(theory.scale)
+            check = _validation(theory.spline.potential, unit, engine, theory.false_vacuum)
+            V = theory.spline
+            fits.append(Fit(V, V.potential, check, shot.history, theory.scale, shot))
+            if fits[-1].converged:
+                return fits[-1]
+    if not fits:
+        raise NoBranchError("no potential with black branes was found for these rows")
     return min(fits, key=lambda fit: fit.validation.rms if fit.validation else np.inf)
 
 

@@ -40,6 +40,17 @@ class Feet:
             phi_H[here] = curve.coordinate.phi_H(self.x[here])
         return phi_H
 
+    @property
+    def normals(self) -> Floats:
+        normals = np.empty_like(self.offsets)
+        for curve, here in self.by_curve():
+            normals[here] = normal(curve.plane(self.x[here], 1))
+        return normals
+
+
+def normal(tangents: Floats) -> Floats:
+    return np.asarray(tangents[:, ::-1] * [1, -1] / (np.hypot(*tangents.T)[:, None] + 1e-300))
+
 
 def curve_over(potential: Potential, log_T: Floats, engine: Engine, tolerance: float) -> Curve:
     """The first branch, carried far enough along its conformal ends to pass every temperature."""

@@ -1,5 +1,6 @@
 """The choices that shape a reconstruction, checked once."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -29,6 +30,7 @@ class Settings:
     device: str = "auto"
     seed: int = 0
     runs: int = 1
+    uv_limit: float | None = None
 
     @property
     def seeds(self) -> range:
@@ -48,6 +50,10 @@ class Settings:
             isinstance(self.delta, str) or not 2 < (self.delta or 0) < 4
         ):
             raise InputError(f"Delta must be 'fit' or lie between 2 and 4, not {self.delta!r}")
+        if self.uv_limit is not None and not 0 < self.uv_limit < math.inf:
+            raise InputError(f"--uv-limit must be a positive number, not {self.uv_limit}")
+        if self.uv_limit is not None and self.free_uv:
+            raise InputError("--free-uv fits the UV value of S/T^3, so it takes no --uv-limit")
         if self.preset == "paper" and self.delta not in (None, 3):
             raise InputError("the paper preset is for Delta = 3 only")
         for_network = (self.refine, self.preset, self.epochs, self.localize, self.runs)

@@ -18,6 +18,7 @@ NETWORK_CONVERGED = 1e-2  # the largest rms curve error that counts, for the net
 REFINED_CONVERGED = 1e-5
 NOISIEST = 0.05  # a larger scatter is never put down to noise
 MOST_OUTLIERS = 0.15  # of the rows
+FAULTY = 5.0  # stated errors away from the curve
 NEAR_MINIMUM = 0.03  # a minimum further than this share of phi past the last horizon is a guess
 TOLERANCE = 1e-10
 
@@ -27,7 +28,8 @@ class Validation:
     """For each input row: the nearest horizon of the recovered V, and the two errors.
 
     `offsets` lead from the rows to the curve, in the plane (ln T, ln(S/T³)). `delta_T` is Eq. (21):
-    None if T(S) is not single-valued, and NaN for an S that the curve does not reach.
+    None if T(S) is not single-valued, and NaN for an S that the curve does not reach. `row_errors`
+    are the stated errors across the curve, if there are any.
     """
 
     potential: Potential  # as far as the data determine it
@@ -35,6 +37,7 @@ class Validation:
     branch: Integers
     offsets: Floats
     delta_T: Floats | None
+    row_errors: Floats | None = None
 
     @property
     def curve_error(self) -> Floats:
@@ -44,10 +47,21 @@ class Validation:
     def rms(self) -> float:
         return rms(self.curve_error)
 
+    @property
+    def pulls(self) -> Floats | None:
+        """Each row's curve error, in units of its stated error."""
+        return None if self.row_errors is None else self.curve_error / self.row_errors
+
     @cached_property
     def outliers(self) -> Flags:
         """The rows that lie far off a curve which the others follow, if they are few."""
-        far = self.curve_error > max(2 * REFINED_CONVERGED, 20 * float(np.median(self.curve_error)))
+        typical = np.full(len(self.phi_H), np.median(self.curve_error))
+        if typical[0] > REFINED_CONVERGED:  # noise may well vary along the curve
+            order = np.argsort(self.phi_H)
+            typical[order] = np.maximum(typical, median_filter(self.curve_error[order], 21))
+        far = self.curve_error > np.maximum(2 * REFINED_CONVERGED, 20 * typical)
+        if self.pulls is not None:
+            far &= self.pulls > FAULTY
         return np.asarray(far & (far.mean() <= MOST_OUTLIERS))
 
     @cached_property
@@ -59,10 +73,13 @@ class Validation:
         return rms(median_filter(jumps, 15)) if jumps.size else 0.0
 
     def accepts(self, refined: bool) -> bool:
-        if not refined:
-            return self.rms <= NETWORK_CONVERGED
+        if not refined and self.rms <= NETWORK_CONVERGED:
+            return True
+        kept = ~self.outliers
+        if self.pulls is not None and rms(self.pulls[kept]) ** 2 < 1 + 4 * (2 / kept.sum()) ** 0.5:
+            return True
         explained = min(1.7 * self.noise, NOISIEST)
-        return rms(self.curve_error[~self.outliers]) <= max(REFINED_CONVERGED, explained)
+        return rms(self.curve_error[kept]) <= max(REFINED_CONVERGED, explained)
 
 
 def rms(values: Floats) -> float:
@@ -80,7 +97,9 @@ def validate(
     if phi_min is not None and end > (1 - NEAR_MINIMUM) * phi_min:
         end = phi_min + 1e-3 * branches  # a later minimum is found by the change of sign in V'
     delta_T = None if feet.branch.any() else _delta_T(feet, data)
-    return Validation(potential.up_to(end), feet.phi_H, feet.branch + 1, feet.offsets, delta_T)
+    errors = None if data.errors is None else data.errors.across(feet.normals)
+    known = potential.up_to(end)
+    return Validation(known, feet.phi_H, feet.branch + 1, feet.offsets, delta_T, errors)
 
 
 def _delta_T(feet: Feet, data: EquationOfState) -> Floats | None:

@@ -1,15 +1,40 @@
 """An equation of state as input: rows of (T, S), in any order, with any errors."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from holohybrid.arrays import Floats, Integers
 from holohybrid.errors import InputError
+from holohybrid.thermo import correlations
 
 FEWEST_ROWS = 12
 LOG_UV = 4 * np.log(np.pi)  # S/T³ -> pi⁴
+
+STEEPEST = 0.05  # on a curve steeper than this, an error in S still moves a row off it
+
+
+class Scale(NamedTuple):
+    """The user's T is Lambda times the theory's, and S is N Lambda³ times the theory's.
+
+    So this is the shift between the two in the plane (ln T, ln(S/T³)).
+    """
+
+    log_Lambda: float = 0.0
+    log_N: float = 0.0
+
+    @property
+    def Lambda(self) -> float:
+        return float(np.exp(self.log_Lambda))
+
+    @property
+    def N(self) -> float:
+        return float(np.exp(self.log_N))
+
+
+UNSCALED = Scale()
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +45,22 @@ class Errors:
     log_T: Floats | None = None
     slope: Floats | None = None  # of d ln S/d ln T = 1/c_s², if the table says how well it is known
     covariance: Floats | None = None  # of ln S, if it is known; log_S is the root of its diagonal
+
+    def across(self, normals: Floats) -> Floats:
+        """Each row's error across a curve with these unit normals in the plane."""
+        by_S, by_T = self._levers(normals)
+        return np.asarray(np.hypot(by_S * self.log_S, by_T))
+
+    def covariance_across(self, normals: Floats) -> Floats:
+        assert self.covariance is not None
+        by_S, by_T = self._levers(normals)
+        own = by_T**2 + (1e-3 * self.log_S) ** 2  # a matrix of few digits may be singular
+        return np.asarray(np.outer(by_S, by_S) * self.covariance + np.diag(own))
+
+    def _levers(self, normals: Floats) -> tuple[Floats, Floats]:
+        by_S = np.copysign(np.maximum(np.abs(normals[:, 1]), STEEPEST), normals[:, 1])
+        by_T = np.maximum(np.abs(normals @ [1, -3]), STEEPEST)
+        return by_S, 0 * by_T if self.log_T is None else by_T * self.log_T
 
     def __getitem__(self, rows: Integers) -> "Errors":
         log_T, slope = (None if e is None else e[rows] for e in (self.log_T, self.slope))
@@ -64,16 +105,6 @@ class EquationOfState:
             raise InputError("S/T^3 changes by less than 1%, so these rows say nothing about V")
         return data
 
-    def check_uv_limit(self) -> None:
-        """Refuse rows that the paper's normalisation cannot give."""
-        if self.freedom.max() > 0.2:
-            i = np.argmax(self.freedom)
-            raise InputError(
-                f"line {self.lines[i]}: S/T^3 = {self.S[i] / self.T[i] ** 3:.4g} is above its UV "
-                "limit pi^4 = 97.41; the columns must be T, then S, in units of Lambda = 1 "
-                "(--free-uv fits another normalisation of S)"
-            )
-
     @property
     def freedom(self) -> Floats:
         """ln(S/T³), less its UV value: the logarithm of the share of degrees of freedom left."""
@@ -88,9 +119,24 @@ class EquationOfState:
         """The points (ln T, ln(S/T³))."""
         return np.column_stack([np.log(self.T), self.freedom + LOG_UV])
 
-    def divided_by(self, N: float) -> "EquationOfState":
-        """The rows of the same theory with N times fewer degrees of freedom."""
-        return replace(self, S=self.S / N)
+    def reduced(self, scale: Scale) -> "EquationOfState":
+        """The same rows in the paper's units."""
+        S = self.S / (scale.N * scale.Lambda**3)
+        return replace(self, T=self.T / scale.Lambda, S=S, unit=None)
+
+    def distinct(self) -> "EquationOfState":
+        """Without repeats, in order of T."""
+        return self[np.unique(self.T + 1j * self.S, return_index=True)[1]]
+
+    def thinned(self, most: int) -> "EquationOfState":
+        return self[np.linspace(0, len(self) - 1, min(len(self), most)).astype(int)]
+
+    @property
+    def band_scatter(self) -> Floats | None:
+        """The scatter of ln S, if its errors have no covariance, and are a band far wider."""
+        if (errors := self.errors) is None or errors.covariance is not None:
+            return None
+        return correlations.band_scatter(np.log(self.T), self.freedom, errors.log_S)
 
     def __len__(self) -> int:
         return len(self.T)

@@ -6,7 +6,8 @@ from scipy.ndimage import median_filter
 from scipy.special import gammaln
 
 from holohybrid.arrays import Flags, Floats
-from holohybrid.thermo.data import FEWEST_ROWS, EquationOfState
+from holohybrid.thermo.correlations import highest_difference
+from holohybrid.thermo.data import FEWEST_ROWS, EquationOfState, Scale
 
 DELTA_RANGE = (2.02, 3.98)
 
@@ -14,6 +15,11 @@ DELTA_RANGE = (2.02, 3.98)
 def _uv_slope(delta: Floats | float) -> Floats:
     """-ln(S/T³)/phi_H² for a small horizon value, from the linearised scalar equation."""
     return np.asarray(-2 * (delta - 2) / np.pi * np.tan(np.pi * delta / 4))
+
+
+def _log_C(delta: Floats | float) -> Floats:
+    """ln C, where C² (pi T/Lambda)^(8 - 2 Delta) ln(S/pi⁴T³) -> -1 in the UV."""
+    return gammaln(delta / 2 - 1) - 2 * gammaln(delta / 4) - np.log(_uv_slope(delta)) / 2
 
 
 def horizon_radii(data: EquationOfState) -> tuple[Floats, float]:
@@ -80,8 +86,7 @@ def _series_delta(w: Floats, log_pi_T: Floats, order: int) -> tuple[float, float
     series = np.linalg.qr(weight[:, None] * w[:, None] ** np.arange(1, order + 1))[0]
 
     def misfit(delta: Floats) -> Floats:
-        log_C = gammaln(delta / 2 - 1) - 2 * gammaln(delta / 4) - np.log(_uv_slope(delta)) / 2
-        log_ratio = log_C[:, None] + np.log(w) + (4 - delta[:, None]) * log_pi_T
+        log_ratio = _log_C(delta)[:, None] + np.log(w) + (4 - delta[:, None]) * log_pi_T
         ratio = np.exp(np.clip(2 * log_ratio, -50, 50)) * weight
         rest = (ratio - weight) - (ratio - weight) @ series @ series.T
         return rest / np.linalg.norm(ratio, axis=1, keepdims=True)
@@ -95,18 +100,33 @@ def _series_delta(w: Floats, log_pi_T: Floats, order: int) -> tuple[float, float
     return float(delta[10]), float(np.linalg.norm(here) / (len(w) - order - 1) ** 0.5 / slope)
 
 
-def uv_log_N(data: EquationOfState) -> float:
-    """ln N, where S/T³ -> N pi⁴, from a power series in T^(Delta - 4) through the hottest rows."""
-    hottest = np.argsort(-data.freedom)[: max(8, len(data) // 10)]
+def uv_tail(
+    data: EquationOfState, delta: float | None, noisy: bool, log_N: float | None = None
+) -> tuple[float, Scale]:
+    """Delta and the scale, from a power series in T^(Delta - 4) through the hottest rows.
+
+    Delta and ln N are kept where they are given. Noisy rows allow only the leading term.
+    """
+    order = np.argsort(-data.freedom)
+    reach = np.count_nonzero(data.freedom > data.freedom.max() - 0.2 * noisy)
+    hottest = order[: max(8, len(data) // 10, reach)]
     freedom, log_T = data.freedom[hottest], np.log(data.T[hottest])
 
-    def fit(nu: float) -> tuple[float, float]:
-        powers = np.exp(nu * (log_T.min() - log_T))[:, None] ** np.array([0, 2, 3, 4])
+    def fit(delta: float) -> tuple[float, float, Scale]:
+        x = np.exp((4 - delta) * (log_T.min() - log_T))
+        powers = x[:, None] ** np.array([0, 2] if noisy else [0, 2, 3, 4])
         series = np.linalg.lstsq(powers, freedom)[0]
-        return float(np.linalg.norm(powers @ series - freedom)), float(series[0])
+        limit = np.clip(series[0], freedom[0] - 0.05 * noisy, freedom[0] + 0.5)
+        limit = limit if log_N is None else log_N
+        simple = max((limit - freedom) @ x**2 / np.sum(x**4), 1e-6)
+        leading = -series[1] if log_N is None and simple / 2 < -series[1] < 2 * simple else simple
+        log_Lambda = (
+            np.log(np.pi) + log_T.min() + (_log_C(delta) + np.log(leading) / 2) / (4 - delta)
+        )
+        miss = float(np.linalg.norm(powers @ series - freedom))
+        return miss, delta, Scale(float(log_Lambda), float(limit))
 
-    limit = min(fit(4 - delta) for delta in np.linspace(*DELTA_RANGE, 400))[1]
-    return float(np.clip(limit, freedom[0], freedom[0] + 0.5))
+    return min(map(fit, [delta] if delta else np.linspace(*DELTA_RANGE, 400).tolist()))[1:]
 
 
 def first_branch(data: EquationOfState) -> Flags:
@@ -130,9 +150,7 @@ def scatter(points: Floats) -> Floats:
         return np.zeros(len(points))
     length = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T) + 1e-12))
     nodes = sliding_window_view(length, 2 * reach + 1)
-    gaps = (nodes[:, :, None] - nodes[:, None]) / np.ptp(nodes, axis=1)[:, None, None]
-    weights = 1 / np.prod(gaps + np.eye(2 * reach + 1), axis=2)  # of the highest divided difference
-    weights /= np.linalg.norm(weights, axis=1, keepdims=True)
+    weights = highest_difference(nodes)
     misses = np.einsum("rk,rck->rc", weights, sliding_window_view(points, 2 * reach + 1, axis=0))
     return np.asarray(3 * median_filter(np.pad(np.hypot(*misses.T), reach, "reflect"), 11))
 
@@ -142,8 +160,8 @@ def without_spikes(data: EquationOfState) -> EquationOfState:
 
     At a spike the path turns one way, back, and the first way again; at a hairpin it turns once.
     """
-    distinct = np.unique(data.T + 1j * data.S, return_index=True)[1]
-    rows = distinct[np.argsort(-data.freedom[distinct])]
+    data = data.distinct()
+    rows = np.argsort(-data.freedom)
     for _ in range(3):
         z = data.plane[rows] @ [1, 1j]
         across = z[2:] - z[:-2]

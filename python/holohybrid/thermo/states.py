@@ -1,6 +1,7 @@
 """A theory's thermodynamics: its branches, transitions and table of states."""
 
 from dataclasses import dataclass, fields, replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,10 +12,18 @@ from holohybrid.engines.branes import Branes, Engine, Outcome
 from holohybrid.potentials.piecewise import Potential
 from holohybrid.thermo.branches import later_branches
 from holohybrid.thermo.curve import Coordinate, Curve, NoBranchError, trace
+from holohybrid.thermo.data import UNSCALED, Scale
 from holohybrid.thermo.pressure import Pressure, on_one_scale
 from holohybrid.thermo.transitions import Phases, Transition, find_phases
 
 DEEPEST = 10.0  # without an IR fixed point, the grid ends when ln(S/T³) has fallen this far
+
+# Of Lambda. The densities also grow with N.
+_POWERS = dict.fromkeys(["T", "T_c", "T_spinodal_low", "T_spinodal_high"], 1)
+_POWERS |= dict.fromkeys(["S", "heat_capacity"], 3)
+_POWERS |= dict.fromkeys(["P", "E", "trace_anomaly", "latent_heat"], 4)
+
+Record = TypeVar("Record", "States", Transition)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,18 +68,6 @@ class Thermodynamics:
         """Hottest first; none are claimed unless every phase is known."""
         return self.phases.transitions if self.complete else []
 
-    def times(self, N: float) -> "Thermodynamics":
-        """The states and transitions of the same theory with N times the degrees of freedom."""
-        extensive = ("S", "P", "E", "trace_anomaly", "heat_capacity")
-        states = replace(
-            self.states, **{name: N * getattr(self.states, name) for name in extensive}
-        )
-        transitions = [
-            replace(each, latent_heat=each.latent_heat and N * each.latent_heat)
-            for each in self.phases.transitions
-        ]
-        return replace(self, states=states, phases=replace(self.phases, transitions=transitions))
-
 
 def thermodynamics(
     potential: Potential,
@@ -78,8 +75,12 @@ def thermodynamics(
     phi_H: ArrayLike | None = None,
     gap: ArrayLike | None = None,
     engine: Engine = builtin,
+    scale: Scale = UNSCALED,
 ) -> Thermodynamics:
-    """The states at the given horizons, or else at `points` well-spread ones."""
+    """The states at the given horizons, or else at `points` well-spread ones.
+
+    `scale` applies to the states, the transitions and the notes, and not to the curves.
+    """
     given = phi_H is not None or gap is not None
     x = np.empty(0)
     if given:
@@ -103,8 +104,18 @@ def thermodynamics(
     ]
     gaps = [reason for pressure in pressures if (reason := _unfinished(pressure, len(curves) > 1))]
     states = _states(potential, branes, places, pressures, None if gaps else phases)
-    notes = gaps + _caveats(states, pressures)
-    return Thermodynamics(states, failed, curves, phases, not gaps, notes)
+    notes = gaps + _caveats(states, pressures, scale)
+    phases = replace(phases, transitions=[_scaled(each, scale) for each in phases.transitions])
+    return Thermodynamics(_scaled(states, scale), failed, curves, phases, not gaps, notes)
+
+
+def _scaled(record: Record, scale: Scale) -> Record:
+    changes = {
+        name: value * scale.Lambda ** _POWERS[name] * (scale.N if _POWERS[name] > 1 else 1)
+        for name, value in vars(record).items()
+        if name in _POWERS and value is not None
+    }
+    return replace(record, **changes)
 
 
 def _chosen_states(curves: list[Curve], phases: Phases, points: int) -> tuple[Branes, Floats]:
@@ -213,7 +224,7 @@ def _ends_while_heating(curve: Curve) -> bool:
     return bool(curve.log_T(curve.end, 1) > 0 and fallen < DEEPEST)
 
 
-def _caveats(states: States, pressures: list[Pressure]) -> list[str]:
+def _caveats(states: States, pressures: list[Pressure], scale: Scale) -> list[str]:
     notes = []
     if (states.branch == 0).any():
         notes.append(
@@ -223,8 +234,9 @@ def _caveats(states: States, pressures: list[Pressure]) -> list[str]:
     for number, pressure in enumerate(pressures, start=1):
         curve, here = pressure.curve, states.branch == number
         if pressure.anchored and np.any(pressure.error > 1e-4 * (states.T * states.S)[here]):
+            error = pressure.error * scale.N * scale.Lambda**4
             notes.append(
-                f"P and E are uncertain by about {pressure.error:.1e}, since S(T) is extrapolated "
+                f"P and E are uncertain by about {error:.1e}, since S(T) is extrapolated "
                 f"from phi_H = {curve.coordinate.phi_H(curve.end):.4g} down to S = 0."
             )
     curve = pressures[0].curve

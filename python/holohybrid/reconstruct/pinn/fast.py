@@ -22,7 +22,7 @@ from holohybrid.reconstruct.settings import Settings
 from holohybrid.reconstruct.validation import NETWORK_CONVERGED, validate
 from holohybrid.thermo.data import EquationOfState
 
-GOAL = 2e-5  # the rms curve error at which training stops
+GOAL = 2e-5  # the rms curve error at which training stops, or a tenth of the rows' noise
 CHECK_EVERY = 10  # steps
 ATTEMPTS = 3
 
@@ -99,6 +99,7 @@ class _Run:
         loss: Loss,
         branes: TrainingSet,
         epochs: int | None,
+        goal: float,
     ) -> None:
         """Make the step, if there is one, and move on to whatever follows it."""
         if step is not None:
@@ -110,7 +111,7 @@ class _Run:
                 error, trained = _referee(loss, theta, branes)
                 if error <= self.error:
                     self.error, self.best = error, trained
-            self.done = spent or self.error <= GOAL
+            self.done = spent or self.error <= goal
             if self.done or STAGES[self.stage].goes_on(self.losses[self.stage_began :]):
                 return
         if self.stage + 1 < len(STAGES):
@@ -141,6 +142,7 @@ def train(
     progress: Progress,
     memory: Memory,
     start: Trained | None = None,
+    noise: float = 0.0,
 ) -> dict[int, Trained]:
     """Train the seeds as one batch. Those that end a stage early wait for the others."""
     branes = TrainingSet.choose(data, delta)
@@ -159,7 +161,7 @@ def train(
         thetas = torch.stack([run.theta for run in moving.values()]).to(device)
         steps = step_together(loss, thetas, [run.damping for run in moving.values()])
         for run, step in zip(moving.values(), steps, strict=True):
-            run.take(step, loss, branes, settings.epochs)
+            run.take(step, loss, branes, settings.epochs, max(GOAL, noise / 10))
         memory.keep({seed: run.state() for seed, run in moving.items()})
         if (leader := min(moving.values(), key=lambda run: run.error)).losses:
             progress(

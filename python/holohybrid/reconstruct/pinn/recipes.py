@@ -14,6 +14,7 @@ from holohybrid.reconstruct.settings import Settings
 from holohybrid.reconstruct.ultraviolet import PAPER_DELTA, Ultraviolet
 from holohybrid.thermo.data import EquationOfState
 from holohybrid.thermo.estimates import first_branch, without_spikes
+from holohybrid.thermo.sketch import Sketch
 
 
 def train(
@@ -31,7 +32,8 @@ def train(
     device, start = devices.choose(settings.device), Trained.from_arrays(saved) if saved else None
     if start and (start.preset, start.form.localize) != (settings.preset, settings.localize):
         raise InputError("the run to start from must have the same preset and localization")
-    rows = without_spikes(data[np.flatnonzero(first_branch(data))]).divided_by(np.exp(uv.log_N))
+    sketch = Sketch.of(data[np.flatnonzero(first_branch(data))])
+    rows = without_spikes(sketch.off_the_plateaus(uv.scale.log_N)).reduced(uv.scale)
     if settings.preset == "paper":
         if abs(uv.delta - PAPER_DELTA) > 0.1 and not settings.free_uv:
             raise InputError(
@@ -39,7 +41,7 @@ def train(
             )
         recipe = partial(paper.train, rows, settings)
     else:
-        recipe = partial(fast.train, rows, uv.delta, settings)
+        recipe = partial(fast.train, rows, uv.delta, settings, noise=sketch.noise)
     trained: dict[int, Trained] = {}
     size = devices.batch_size(device)
     for seeds in (settings.seeds[i : i + size] for i in range(0, settings.runs, size)):

@@ -13,6 +13,7 @@ from holohybrid.reconstruct.shooting.smoothing import Posterior
 from holohybrid.reconstruct.shooting.target import Target
 from holohybrid.thermo.curve import NoBranchError
 
+MARGIN = 0.1  # how far V extends past the last horizon
 UV_DAMPING = 0.3
 WORTHWHILE = 0.98  # no step is tried unless it promises to leave less than this share of the loss
 
@@ -35,6 +36,12 @@ class Descent:
     def resize(self, end: float) -> None:
         self.move_to(replace(self.theory, spline=self.theory.spline.resized(end)))
 
+    def cover(self, misfit: Misfit) -> None:
+        """Let V end a little past the last horizon."""
+        end = misfit.feet.phi_H.max()
+        if not 0.5 * MARGIN < (spare := self.theory.spline.end - end) < 3 * MARGIN:
+            self.resize(end + (1.5 if spare > 0.01 else 2.5) * MARGIN)
+
     def misfit(self, points: Floats) -> Misfit:
         return Misfit.of(self.theory, points, self.curves, self._tolerance)
 
@@ -49,49 +56,70 @@ class Descent:
     def jacobian(self, misfit: Misfit) -> Floats:
         return misfit.jacobian(min(max(self._tolerance, 1e-11), 1e-7))
 
-    def sharpened(self, target: Target) -> Misfit:
+    def sharpened(self, points: Floats, weights: Floats | None = None) -> Misfit:
         """The misfit, from branes that are far more accurate than it is large."""
         while True:
-            misfit = self.misfit(target.points)
-            needed = max(1e-4 * target.size(misfit), 1e-12)
+            misfit = self.misfit(points)
+            needed = max(1e-4 * misfit.size(weights), 1e-12)
             if needed > self._tolerance / 30:
                 return misfit
             self._tolerance = needed
 
+    def count(self, size: float) -> None:
+        self.steps += 1
+        self._report(size)
+
     def step(self, target: Target, misfit: Misfit, posterior: Posterior) -> float:
         """Move toward the posterior's mean, and return the share of the loss that is left."""
-        self.steps += 1
-        self._report(target.size(misfit))
-        problem = _Step(self, target, posterior)
-        before = float(problem.start @ problem.start)
-        if np.sum((problem.start + problem.J @ posterior.step) ** 2) > WORTHWHILE * before:
+        self.count(target.size(misfit))
+        prior = posterior.prior
+        start = np.append(posterior.fit.r, prior.residuals(self.theory))
+        J, before = np.vstack([posterior.fit.J, prior.jacobian(self.theory)]), float(start @ start)
+        if np.sum((start + J @ posterior.step) ** 2) > WORTHWHILE * before:
             return 1.0
-        least = 10 * posterior.noise**2
-        damping = min(max(self._damping / 10, least), 1e4 * least)
-        steps = descend(problem, np.zeros_like(posterior.step), damping, most_rejections=9)
+
+        def residuals(trial: Misfit) -> Floats:
+            if not target.admits(trial):
+                return np.full_like(start, np.inf)
+            return np.append(target.residuals(trial), prior.residuals(trial.theory))
+
+        return self.lower(target.points, residuals, start, J, 10 * posterior.noise**2) / before
+
+    def lower(
+        self,
+        points: Floats,
+        residuals: Callable[[Misfit], Floats],
+        start: Floats,
+        J: Floats,
+        least_damping: float,
+    ) -> float:
+        """Take one damped step from the residuals `start`, and return the new sum of squares."""
+        problem = _Step(self, points, residuals, start, J, tried={})
+        damping = min(max(self._damping / 10, least_damping), 1e4 * least_damping)
+        steps = descend(problem, np.zeros(J.shape[1]), damping, most_rejections=9)
         for step, loss, self._damping in steps:
             self.adopt(problem.tried[step.tobytes()])
-            return loss / before
-        return 1.0
+            return loss
+        return float(start @ start)
 
 
+@dataclass(frozen=True, eq=False)
 class _Step:
     """The least-squares problem of one step, in the change of the free parameters."""
 
-    def __init__(self, descent: Descent, target: Target, posterior: Posterior) -> None:
-        self.descent, self.target, self.posterior = descent, target, posterior
-        self.start = np.append(posterior.fit.r, posterior.prior.residuals(descent.theory))
-        self.J = np.vstack([posterior.fit.J, posterior.prior.jacobian(descent.theory)])
-        self.tried: dict[bytes, Misfit] = {}
+    descent: Descent
+    points: Floats
+    of_misfit: Callable[[Misfit], Floats]
+    start: Floats
+    J: Floats
+    tried: dict[bytes, Misfit]
 
     def residuals(self, step: Floats) -> Floats:
-        misfit = self.descent.trial(self.descent.theory.moved(step), self.target.points)
-        if misfit is None or not self.target.admits(misfit):
+        misfit = self.descent.trial(self.descent.theory.moved(step), self.points)
+        if misfit is None:
             return np.full_like(self.start, np.inf)
         self.tried[step.tobytes()] = misfit
-        return np.append(
-            self.target.residuals(misfit), self.posterior.prior.residuals(misfit.theory)
-        )
+        return self.of_misfit(misfit)
 
     def linearize(self, step: Floats) -> "_Linear":
         # Near phi = 0 the flow feels changes in V relative to the small mass term.

@@ -1,6 +1,7 @@
 """The shooting fit from start to end, and what it can say of its own result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,19 +11,48 @@ from holohybrid.reconstruct.progress import Progress
 from holohybrid.reconstruct.projection import with_headings
 from holohybrid.reconstruct.shooting import false_vacuum, march
 from holohybrid.reconstruct.shooting.descent import Descent
+from holohybrid.reconstruct.shooting.inference import Inferred, infer
 from holohybrid.reconstruct.shooting.misfit import Theory
 from holohybrid.reconstruct.shooting.polish import ORDERS, Polished, contradicts_delta, polish
+from holohybrid.reconstruct.shooting.process import Process
 from holohybrid.reconstruct.shooting.spline import Spline
 from holohybrid.reconstruct.shooting.target import FINEST, Target
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
-from holohybrid.thermo.data import EquationOfState
+from holohybrid.thermo.curve import NoBranchError
+from holohybrid.thermo.data import LOG_UV, EquationOfState
 from holohybrid.thermo.estimates import first_branch, horizon_values, without_spikes
 from holohybrid.thermo.sampling import sample
+from holohybrid.thermo.sketch import NOISY, Sketch
 
 ROWS, MOST_ROWS = 160, 3000  # fitted at first, and at last if the others disagree
 SPACING = 0.04
 FEWEST_PIECES, MOST_PIECES = 40, 250
 CLEAN = 3e-7  # residuals below this are neither faulty rows nor noise worth averaging
+
+V = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Precise:
+    """The errors of a fit to precise rows. They come from the spline, and are not random."""
+
+    polished: Polished
+    before_delta: Spline | None  # the fit just before Delta was freed
+
+    @property
+    def theory(self) -> Theory:
+        return self.polished.misfit.theory
+
+    def error(self, by_coefficients: Floats) -> Floats:
+        return self.polished.error(by_coefficients)
+
+    def widened(self, phi: Floats, error: Floats) -> Floats:
+        """The error of ln(-V), grown where the fit has cause to doubt it."""
+        error = error * (1 if self.polished.settled else 10)
+        if self.before_delta is not None:
+            # Delta and V trade along a bent valley. A long way come hints at a long way to go.
+            error = np.hypot(error, (self.theory.spline.g(phi) - self.before_delta.g(phi)) / 10)
+        return error * (1 if self.polished.posterior.noise > CLEAN else 10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,75 +63,111 @@ class Shot:
     """
 
     theory: Theory
-    first_branch: Polished
-    before_delta: Spline | None  # the fit just before Delta was freed
+    first_branch: Precise | Inferred
     history: Floats
 
     def relative_error(self, phi: Floats) -> Floats:
-        """The standard error of ln(-V), widened where the fit has cause to doubt it."""
-        spline = self.first_branch.misfit.theory.spline
-        phi = np.minimum(phi, spline.end)
-        error = self.first_branch.error(spline.basis(phi)) * (
-            1 if self.first_branch.settled else 10
-        )
-        if self.before_delta is None:
-            return error
-        # Delta and V trade along a bent valley. A long way come hints at a long way still to go.
-        return np.hypot(error, (spline.g(phi) - self.before_delta.g(phi)) / 10)
+        """The standard error of ln(-V)."""
+        fit = self.first_branch
+        phi = np.minimum(phi, fit.theory.spline.end)
+        error = fit.error(fit.theory.spline.basis(phi))
+        return fit.widened(phi, error) if isinstance(fit, Precise) else error
 
     @property
     def delta_error(self) -> float:
-        spline = self.first_branch.misfit.theory.spline
+        spline = self.first_branch.theory.spline
         of_mass = self.first_branch.error(spline.uv_conditions[2:])[0]
         return float(of_mass * 3 / (spline.potential.delta - 2))
 
 
-def shoot(
-    data: EquationOfState,
-    uv: Ultraviolet,
-    progress: Progress,
-    start: Callable[[Floats], Floats] | None = None,
-) -> Shot:
-    """Fit V to the rows, from the potential `start` or else from nothing."""
+def shots(
+    data: EquationOfState, uv: Ultraviolet, progress: Progress, given: V | None = None
+) -> Iterator[Shot]:
+    """Fits of V to the rows, from one start after another: the `given` V, then some of its own."""
     on_first = first_branch(data)
     first, second = (data[np.flatnonzero(mask)] for mask in (on_first, ~on_first))
-    points, phi_H = _in_order(first, uv)
-    sizes: list[float] = []
-
-    def report(size: float) -> None:
-        sizes.append(size)
-        progress("Shooting", len(sizes), 0, f"curve error {size:.1e}")
-
-    def g(phi: Floats) -> Floats:
-        return np.log(start(phi) / -3) if start else uv.delta * (4 - uv.delta) / 6 * phi**2
-
+    sketch = Sketch.of(first)
+    points, phi_H = _in_order(sketch.off_the_plateaus(uv.scale.log_N), uv)
+    precise = sketch.noise < NOISY and sketch.jump is None
     spacing = float(np.clip(SPACING, phi_H[-1] / MOST_PIECES, phi_H[-1] / FEWEST_PIECES))
-    spline = Spline.through(g, uv.delta, 1.1 * phi_H[-1] + 0.1 if start else march.AHEAD, spacing)
-    descent = Descent(Theory(spline, uv.log_N), data.plane[:, 0], report)
-    if start is None:
-        march.march(descent, points, phi_H)
-    polished, before_delta = _finish(descent, points, first, uv)
-    if len(second):
-        false_vacuum.cross(descent, polished, points, _in_order(second, uv)[0])
-    return Shot(
-        descent.theory, polished, before_delta, np.column_stack([np.arange(len(sizes)) + 1, sizes])
-    )
+
+    def through(g: V, end: float) -> Theory:
+        return Theory(Spline.through(g, uv.delta, end, spacing), uv.scale)
+
+    def shoot(start: Theory, march_noise: float | None = None) -> Shot:
+        sizes: list[float] = []
+
+        def report(size: float) -> None:
+            sizes.append(size)
+            progress("Shooting", len(sizes), 0, f"curve error {size:.1e}")
+
+        descent = Descent(start, data.plane[:, 0], report)
+        if march_noise is not None:
+            march.march(descent, points, phi_H, march_noise)
+        descent.move_to(replace(descent.theory, fit_N=uv.fit_N, fit_Lambda=uv.fit_Lambda))
+        fit: Precise | Inferred | None = None
+        if not (precise and (fit := _polish_precise(descent, points, first, uv))):
+            descent.move_to(replace(descent.theory, fit_delta=uv.fit_delta))
+            fit = infer(descent, first, sketch, uv.assumed)
+        assert fit is not None
+        if len(second):
+            false_vacuum.cross(descent, fit.error, _noise(fit), points, _in_order(second, uv)[0])
+        return Shot(descent.theory, fit, np.column_stack([np.arange(len(sizes)) + 1, sizes]))
+
+    def mass_term(phi: Floats) -> Floats:
+        return uv.delta * (4 - uv.delta) / 6 * phi**2
+
+    if given is not None:
+        yield shoot(through(lambda phi: np.log(given(phi) / -3), 1.1 * phi_H[-1] + 0.1))
+    flat, noise = through(mass_term, march.AHEAD), sketch.noise
+    starts: list[tuple[Theory, float | None]] = [(flat, noise / 2)]
+    if not precise:
+        rough = _adiabatic(through(mass_term, phi_H[-1] + 0.2), points, phi_H), None
+        coarse = flat, 2 * noise + 3 * march.COARSE
+        if sketch.jump is not None:  # the sketch is a guess across it
+            starts = [(flat, noise + march.COARSE), coarse, rough]
+        else:
+            starts = [rough, *starts, coarse] if uv.fit_Lambda else [*starts, coarse, rough]
+    for start in starts:
+        with suppress(NoBranchError):
+            yield shoot(*start)
+
+
+def _adiabatic(theory: Theory, points: Floats, phi_H: Floats) -> Theory:
+    """A smooth V near V(phi_H) = -3 (S/pi⁴T³)^(-2/3), which holds where V'/V changes slowly."""
+    rise = -2 / 3 * (points[:, 1] - LOG_UV - theory.scale.log_N)
+    weights = np.sqrt(np.gradient(phi_H) / 0.05 + 1e-3) / (0.1 * np.abs(rise) + 0.003)
+    basis, prior = weights[:, None] * theory.spline.basis(phi_H), Process(5.0, 1.0, 0.0, 2.0)
+    J = np.vstack([basis @ theory.by_coefficients, prior.jacobian(theory)])
+    r = np.append(basis @ theory.spline.coefficients - weights * rise, prior.residuals(theory))
+    return theory.moved(-np.linalg.lstsq(J, r)[0])
+
+
+def _noise(fit: Precise | Inferred) -> float:
+    if isinstance(fit, Precise):
+        return fit.polished.posterior.noise
+    return float(np.median(fit.noise.errors.log_S))
 
 
 def _in_order(data: EquationOfState, uv: Ultraviolet) -> tuple[Floats, Floats]:
     """Well-spread rows from the UV to the IR, and estimates of their horizons."""
     data = without_spikes(data)
-    unit = data.divided_by(np.exp(uv.log_N))
+    unit = data.reduced(uv.scale)
     phi_H, rows = horizon_values(unit, uv.delta), sample(unit, uv.delta, ROWS, plateau=1e-6)
     rows = rows[np.argsort(phi_H[rows])]
     return with_headings(data.plane[rows]), phi_H[rows]
 
 
-def _finish(
+def _polish_precise(
     descent: Descent, points: Floats, data: EquationOfState, uv: Ultraviolet
-) -> tuple[Polished, Spline | None]:
-    """Polish, and again if the rows speak against Delta = 3, if some are faulty, or if noisy."""
-    descent.move_to(replace(descent.theory, fit_N=uv.fit_N, fit_delta=uv.fit_N and uv.fit_delta))
+) -> Precise | None:
+    """Polish, and again if the rows speak against Delta = 3, or if some are faulty.
+
+    None means that the rows are noisy after all, or too far from the UV to fix a free scale.
+    """
+    if uv.fit_Lambda and descent.misfit(points).feet.phi_H.min() > march.UNSEEN:
+        return None
+    descent.move_to(replace(descent.theory, fit_delta=uv.fit_N and uv.fit_delta))
     polished = polish(descent, Target(points, np.ones(len(points))))
     if 20 * FINEST < polished.posterior.noise < 10 * CLEAN:
         polished = _on_finer_knots(descent, polished)
@@ -115,14 +181,13 @@ def _finish(
     if _has_outliers(polished.misfit.residuals):
         polished = polish(descent, polished.target, robust=True)
     if len(points) < len(data):
-        by_row = np.lexsort([data.S, data.T])
-        rows = by_row[np.linspace(0, len(data) - 1, min(len(data), MOST_ROWS)).astype(int)]
-        residuals = descent.misfit(data.plane[rows]).residuals
+        rows = data[np.lexsort([data.S, data.T])].thinned(MOST_ROWS).plane
+        residuals = descent.misfit(rows).residuals
         if np.sqrt(np.mean(residuals**2)) > CLEAN:
             robust, scale = _has_outliers(residuals), 5 * max(np.median(np.abs(residuals)), CLEAN)
             weights = 1 / np.hypot(1, robust * residuals / scale)
-            polished = polish(descent, Target(data.plane[rows], weights), robust)
-    return polished, before_delta
+            polished = polish(descent, Target(rows, weights), robust)
+    return None if polished.posterior.noise > NOISY else Precise(polished, before_delta)
 
 
 def _on_finer_knots(descent: Descent, polished: Polished) -> Polished:

@@ -17,9 +17,10 @@ from holohybrid.reconstruct.shooting.misfit import Misfit
 from holohybrid.reconstruct.shooting.polish import polish
 from holohybrid.reconstruct.shooting.smoothing import Prior
 from holohybrid.reconstruct.shooting.spline import TERMS, Spline
-from holohybrid.reconstruct.shooting.target import Guide, Target
+from holohybrid.reconstruct.shooting.target import Guide, Target, anchor
 from holohybrid.thermo.data import LOG_UV
 from holohybrid.thermo.estimates import scatter
+from holohybrid.thermo.sketch import NOISY
 
 FIRST_ROWS = 8
 COARSE = 1e-3  # the noise that the march assumes at least
@@ -35,10 +36,14 @@ MOST_STEPS, MOST_AT_ONCE = 150, 6
 UNSEEN, ANCHORED = 0.15, 0.45
 
 
-def march(descent: Descent, points: Floats, phi_H: Floats) -> None:
-    """`points` run from the UV to the IR, and `phi_H` estimates their horizons."""
-    signal = np.abs(LOG_UV + descent.theory.log_N - points[:, 1])  # tiny on the UV plateau
+def march(descent: Descent, points: Floats, phi_H: Floats, least_noise: float) -> None:
+    """`points` run from the UV to the IR, and `phi_H` estimates their horizons.
+
+    No row is fitted more closely than `least_noise`.
+    """
+    signal = np.abs(LOG_UV + descent.theory.scale.log_N - points[:, 1])  # tiny on the UV plateau
     noise = np.maximum(scatter(points[:, :2]), np.clip(0.02 * signal, COARSE / 30, COARSE))
+    noise = np.maximum(noise, least_noise)
     admits = partial(_has_no_early_minimum, points[-1, 1])
     anchors: tuple[Guide, ...] = ()
 
@@ -55,9 +60,12 @@ def march(descent: Descent, points: Floats, phi_H: Floats) -> None:
         ahead = horizons.max() + phi_H[count - 1 :] - phi_H[count - 1]
         if count == len(points) or descent.steps > last_step or failures > MOST_FAILURES:
             return descent.resize(ahead[-1] + AHEAD)
-        if not anchors and horizons[0] > UNSEEN and np.ptp(horizons) > ANCHORED:
+        adrift = horizons[0] > UNSEEN and np.ptp(horizons) > ANCHORED
+        if adrift and not anchors and least_noise < NOISY:
             polished = polish(descent, Target(points[:count], np.ones(count)))
-            anchors = (polished.anchor(COARSE, 0.9 * horizons.max()),)
+            anchors = (
+                anchor(polished.misfit.theory.spline, polished.error, COARSE, 0.9 * horizons.max()),
+            )
             continue
         forecast = _look_ahead(descent, ahead, points[count - 1 :])
         more = _foreseen(forecast, points[count - 1 :, :2], ahead, noise[count - 1 :])
@@ -91,7 +99,7 @@ def _has_no_early_minimum(lowest: float, misfit: Misfit, reach: float | None = N
     point = misfit.theory.spline.potential.ir_fixed_point
     if point is None or point["phi"] > (reach or misfit.feet.phi_H.max()) + AHEAD / 2:
         return True
-    top = LOG_UV + misfit.theory.log_N
+    top = LOG_UV + misfit.theory.scale.log_N
     return bool(np.log(point["degrees_of_freedom"]) < (lowest - top) / 2)
 
 

@@ -8,11 +8,10 @@ from holohybrid.arrays import Floats
 from holohybrid.reconstruct.shooting.descent import Descent
 from holohybrid.reconstruct.shooting.misfit import Misfit
 from holohybrid.reconstruct.shooting.smoothing import Posterior
-from holohybrid.reconstruct.shooting.target import Guide, Target, holding
+from holohybrid.reconstruct.shooting.target import Target
 
 ORDERS = (4, 8, 12)
 MOST_STEPS = 25
-MARGIN = 0.1  # how far V extends past the last horizon
 CAUCHY = 3.0  # a row this many times the typical residual away has half its weight squared
 DECISIVE = 40.0  # the gain in 2 ln(evidence) that overrules an assumed Delta
 
@@ -32,26 +31,16 @@ class Polished:
 
     def error(self, by_coefficients: Floats) -> Floats:
         """The standard errors of linear functions of the spline's coefficients."""
-        gradients = by_coefficients @ self.misfit.theory.directions[:-1]
+        gradients = by_coefficients @ self.misfit.theory.by_coefficients
         return self.posterior.noise * self.posterior.spread(gradients)
-
-    def anchor(self, noise: float, end: float) -> Guide:
-        """A guide that keeps what was found up to `end`, while later rows fit only to `noise`."""
-        spline = self.misfit.theory.spline
-        phi = np.linspace(0, end, 14)[1:]
-        basis = spline.basis(phi)
-        looseness = np.maximum(10 * self.error(basis), 0.1 * noise)
-        return holding(phi, basis @ spline.coefficients, noise / looseness)
 
 
 def polish(descent: Descent, target: Target, robust: bool = False) -> Polished:
     """If `robust`, rows that lie far off lose their weight."""
     misfit, slow = descent.misfit(target.points), 0
     for steps in range(MOST_STEPS + 1):
-        end = misfit.feet.phi_H.max()
-        if not 0.5 * MARGIN < (spare := descent.theory.spline.end - end) < 3 * MARGIN:
-            descent.resize(end + (1.5 if spare > 0.01 else 2.5) * MARGIN)
-        misfit = descent.sharpened(target)
+        descent.cover(misfit)
+        misfit = descent.sharpened(target.points, target.weights)
         J = descent.jacobian(misfit)
         posterior = target.linearize(misfit, J).best(ORDERS)
         for _ in range(3 * robust):

@@ -29,7 +29,7 @@ class Prior:
         return self.strength * self.shape * np.diff(theory.spline.coefficients, self.order)
 
     def jacobian(self, theory: Theory) -> Floats:
-        differences = np.diff(theory.directions[:-1], self.order, axis=0)
+        differences = np.diff(theory.by_coefficients, self.order, axis=0)
         return np.asarray((self.strength * self.shape * differences.T).T)
 
 

@@ -16,8 +16,11 @@ FINEST = 1e-10  # the least noise that any row is given
 Guide = Callable[[Spline], tuple[Floats, Floats]]
 
 
-def holding(phi: Floats, g: Floats, weights: Floats) -> Guide:
-    """A guide that holds ln(-V/3) near `g`."""
+def anchor(known: Spline, error: Callable[[Floats], Floats], noise: float, end: float) -> Guide:
+    """A guide that keeps what is `known` up to `end`, while later rows fit only to `noise`."""
+    phi = np.linspace(0, end, 14)[1:]
+    weights = noise / np.maximum(10 * error(known.basis(phi)), 0.1 * noise)
+    g = known.g(phi)
     return lambda spline: (weights[:, None] * spline.basis(phi), weights * g)
 
 
@@ -36,7 +39,7 @@ class Target:
     admits: Callable[[Misfit], bool] = lambda misfit: True
 
     def size(self, misfit: Misfit) -> float:
-        return float(np.linalg.norm(self.weights * misfit.residuals) / np.linalg.norm(self.weights))
+        return misfit.size(self.weights)
 
     def guide(self, spline: Spline) -> tuple[Floats, Floats]:
         none = np.empty((0, len(spline.coefficients))), np.empty(0)
@@ -51,7 +54,7 @@ class Target:
         theory, (A, b) = misfit.theory, self.guide(misfit.theory.spline)
         return LinearFit(
             theory,
-            np.vstack([self.weights[:, None] * J, A @ theory.directions[:-1]]),
+            np.vstack([self.weights[:, None] * J, A @ theory.by_coefficients]),
             self.residuals(misfit),
             rows=np.sum(self.weights**2) + len(b),
             floor=max(self.floor, 0.01 * self.size(misfit)),  # the linear model is no better
