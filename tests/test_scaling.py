@@ -60,6 +60,15 @@ def test_a_strong_correction_gives_up_its_exponent():
     assert result.estimates["omega"].error < 0.2
 
 
+def test_an_omega_that_the_data_leave_open_widens_the_errors():
+    """On a straight F, a correction to the amplitude looks like a shift of Tc."""
+    L, T, _, _ = measured()
+    A = (8 + (T - 2) * L**0.8) * (1 + 2 / L) + 0.05 * np.random.default_rng(0).standard_normal(75)
+    result = holohybrid.scaling((L, T, A, 0.05), fix={"c2": 0}, corrections=True)
+    assert pulls(result.estimates, TRUTH | {"omega": 1}).max() < 3
+    assert result.estimates["omega"].error > 0.2
+
+
 def test_two_observables_share_Tc_and_c1():
     first, second = measured(3), measured(4, c2=-1.5)
     joint = holohybrid.scaling({"M": first, "chi": second}, plain=True)

@@ -56,7 +56,9 @@ class Survey:
         for source, group in groups.items():
             # A rejected fit is no rival to an accepted one.
             rivals = [v for v in group if self.accepts(v) or not self.accepts(chosen)]
-            if rivals := rivals or (group if source == "corrections" else []):
+            if source == "corrections" and OMEGA not in chosen.fit.law.free:
+                rivals = rivals or group  # nothing else answers for them
+            if rivals:
                 excess, variances = np.array([self._excess(v, gradient) for v in rivals]).T
                 weights = variances.min() / variances if variances.all() else None
                 drifts[source] = float(np.sqrt(np.average(excess, weights=weights)))
@@ -65,10 +67,8 @@ class Survey:
     def _excess(self, variant: Variant, gradient: Floats) -> tuple[float, float]:
         """The squared distance from the chosen fit that noise does not explain, and a variance."""
         # The fit of the variant's points under the chosen law shows what noise alone would do.
-        if self.chosen.fit is self.chosen.base:
-            like = variant.base
-        else:
-            like = variant.fit if variant.fit.law == self.chosen.fit.law else self.chosen.fit
+        law = self.chosen.fit.law
+        like = next(fit for fit in (variant.fit, variant.base, self.chosen.fit) if fit.law == law)
         own, alike, chosen = (
             float(gradient @ fit.covariance @ gradient)
             for fit in (variant.fit, like, self.chosen.fit)
@@ -104,10 +104,11 @@ def survey(data: Data, cut: Cut, widest: Fit, fitter: Fitter) -> Survey:
         chosen = max(passed, key=lambda each: (each.fit is each.base, _kept(data, each.cut)))
     else:
         chosen = variants[0]
-    if chosen.fit is not chosen.base:  # then the result rests on omega, which was only assumed
+    if chosen.fit is not chosen.base or OMEGA in law.free:  # omega is assumed, or hard to fit
         for omega in chosen.fit.p[OMEGA] * np.array([0.5, 2]):
             other = chosen.fit.law.within(OMEGA, omega, omega)
-            variants.append(replace(chosen, fit=fitter(chosen.fit.data, other, chosen.fit.p)))
+            with suppress(SolverError):
+                variants.append(replace(chosen, fit=fitter(chosen.fit.data, other, chosen.fit.p)))
     return Survey(variants, chosen, noise)
 
 

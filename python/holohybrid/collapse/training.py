@@ -10,13 +10,14 @@ from holohybrid.arrays import Floats
 from holohybrid.collapse.data import Data
 from holohybrid.collapse.fits import Fit
 from holohybrid.collapse.function import ScalingFunction
-from holohybrid.collapse.law import VAGUE, Law, Rescaled
+from holohybrid.collapse.law import OMEGA, OMEGA_RANGE, USUAL_OMEGA, VAGUE, Interval, Law, Rescaled
 from holohybrid.collapse.network import Network
 from holohybrid.levenberg import descend
 
 MOST_ROUNDS = 8  # of choosing the weight decay
 MOST_STEPS = 40  # in a round
 SETTLED = 0.01  # a fall of χ² that is no longer worth a step
+OMEGA_WIDTH = 1.25  # of the prior on its θ: a factor of 2 about the usual value
 BATCH = 4096  # points that pass through the network at once
 
 
@@ -49,11 +50,15 @@ def train(data: Data, law: Law, start: Floats, activation: str = "gelu", seed: i
 
 
 class Collapse:
-    """The unknowns v are (θ - θ_start)/VAGUE and each function's u. They are residuals as well."""
+    """The unknowns v are (θ - θ_start)/width and each function's u. They are residuals as well."""
 
     def __init__(self, data: Data, law: Law, start: Floats, network: Network, seed: int) -> None:
         self.units = Rescaled(data, law)
-        self.theta = self.units.theta(start)
+        widths, start = np.full(len(start), VAGUE), start.copy()
+        if law.intervals[OMEGA] == Interval(*OMEGA_RANGE):
+            # Data often leave omega open, and weight decay alone would then push it to a bound.
+            start[OMEGA], widths[OMEGA] = USUAL_OMEGA, OMEGA_WIDTH
+        self.theta, self.widths = self.units.theta(start), widths[law.free]
         self.start = self.units.parameters(self.theta)[0]
         self.functions = [
             ScalingFunction(k, each, self.units, self.start, network, seed)
@@ -63,8 +68,8 @@ class Collapse:
 
     def split(self, v: Floats) -> tuple[Floats, Floats, list[Floats]]:
         """p, the derivatives of the free ones by v, and each u."""
-        p, slopes = self.units.parameters(self.theta + VAGUE * v[: self.edges[0]])
-        return p, VAGUE * slopes, [v[low:high] for low, high in pairwise(self.edges)]
+        p, slopes = self.units.parameters(self.theta + self.widths * v[: self.edges[0]])
+        return p, self.widths * slopes, [v[low:high] for low, high in pairwise(self.edges)]
 
     def begin(self) -> Floats:
         return np.concatenate([0 * self.theta, *(f.begin(self.start) for f in self.functions)])

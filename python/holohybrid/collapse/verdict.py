@@ -14,10 +14,10 @@ MOST_SCATTER = 2.0  # in error bars
 MOST_BARE_SCATTER = 0.1  # without error bars, relative to the spread of A
 
 
-def failures(fit: Fit, survey: Survey | None, found: Mapping[str, Estimate]) -> Iterator[str]:
+def failures(fit: Fit, judged: Fit, found: Mapping[str, Estimate]) -> Iterator[str]:
+    """`judged` is the default method's fit, which says whether the data scale at all."""
     if not fit.converged:
         yield "the optimiser did not settle; try a window, or bounds on the parameters"
-    judged = survey.chosen.fit if survey else fit
     for each, scatter in zip(fit.data, np.sqrt(judged.chi2 / judged.dof), strict=True):
         if each.has_errors and scatter > MOST_SCATTER:
             yield (
@@ -30,7 +30,7 @@ def failures(fit: Fit, survey: Survey | None, found: Mapping[str, Estimate]) -> 
         yield "c1 is within 3 errors of 0, so these data do not show a critical point"
 
 
-def remarks(fit: Fit, survey: Survey | None) -> Iterator[str]:
+def remarks(fit: Fit, judged: Fit, survey: Survey | None) -> Iterator[str]:
     if survey:
         yield from _on_the_choice(fit, survey)
     else:
@@ -41,7 +41,7 @@ def remarks(fit: Fit, survey: Survey | None) -> Iterator[str]:
             yield f"{fit.law.names[i]} is within one error of a bound, which may be deciding it"
     if not min(e.T.min() for e in fit.data) <= fit.p[TC] <= max(e.T.max() for e in fit.data):
         yield "Tc lies outside the range of the data"
-    for each, chi2, dof in zip(fit.data, fit.chi2, fit.dof, strict=True):
+    for each, chi2, dof in zip(fit.data, judged.chi2, judged.dof, strict=True):
         if not each.has_errors:
             yield f"{each.name} has no error bars, so its scatter about the fit stands for them"
         elif chdtr(dof, chi2) < SIGNIFICANCE / 10:
@@ -49,12 +49,11 @@ def remarks(fit: Fit, survey: Survey | None) -> Iterator[str]:
                 f"{each.name} scatters less than its error bars: they are too large, or its points "
                 "are correlated, and then the statistical errors here may be too small"
             )
-    for each, r in zip(fit.data, fit.residuals, strict=True):
-        if each.has_errors and abs(r[i := int(np.argmax(abs(r)))]) > 7 * max(
-            np.median(abs(r)), 0.7
-        ):
+    for each, r in zip(judged.data, map(np.abs, judged.residuals), strict=True):
+        second, i = np.argsort(r)[-2:]
+        if each.has_errors and r[i] > max(5, 2 * r[second]):
             yield (
-                f"{each.name} at L = {each.L[i]:g}, T = {each.T[i]:.8g} lies {abs(r[i]):.0f} error "
+                f"{each.name} at L = {each.L[i]:g}, T = {each.T[i]:.8g} lies {r[i]:.0f} error "
                 "bars from the fit; check that point"
             )
     if len(fit.data) > 1:

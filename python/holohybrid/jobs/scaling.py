@@ -87,13 +87,14 @@ def scaling(
         cut, widest = _first_fit(data, cut, law, network)
         found = None if plain else survey(data, cut, widest, network)
         fitter = checked(_other_fitter(other, activation, seed)) if other else network
+        judged = found.chosen.fit if found else widest
         if other:
             fit = fitter(cut.apply(data), law, widest.p)
             if other == "paper":  # which has no errors or degrees of freedom of its own
                 fit = replace(fit, covariance=widest.covariance, leverages=widest.leverages)
             widest = fit
         else:
-            fit, cut = (found.chosen.fit, found.chosen.cut) if found else (widest, cut)
+            fit, cut = judged, found.chosen.cut if found else cut
         samples = resample(fit, fitter, bootstrap, seed) if bootstrap else None
     settings = {
         "method": method,
@@ -112,7 +113,7 @@ def scaling(
         "bootstrap": int(bootstrap),
         "seed": int(seed),
     }
-    result = ScalingResult(name, settings, data, cut, fit, widest, found, samples)
+    result = ScalingResult(name, settings, data, cut, fit, widest, judged, found, samples)
     if out is not None:
         result.save(out)
     return result

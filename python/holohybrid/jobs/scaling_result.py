@@ -32,6 +32,7 @@ class ScalingResult:
     cut: Cut  # the points behind `fit`
     fit: Fit
     plain_fit: Fit  # of all the points that the user allowed
+    default_fit: Fit  # `fit` itself, unless another method was asked for
     survey: Survey | None
     samples: Floats | None  # from the bootstrap: a row of (Tc, c1, omega, c2...) for each refit
 
@@ -73,7 +74,7 @@ class ScalingResult:
 
     @property
     def failures(self) -> list[str]:
-        return list(verdict.failures(self.fit, self.survey, self.estimates))
+        return list(verdict.failures(self.fit, self.default_fit, self.estimates))
 
     @property
     def converged(self) -> bool:
@@ -82,7 +83,9 @@ class ScalingResult:
     @property
     def notes(self) -> list[str]:
         """What to know before using the numbers."""
-        notes = list(verdict.remarks(self.fit, self.survey))
+        notes = list(verdict.remarks(self.fit, self.default_fit, self.survey))
+        if self.settings["preset"] == "paper":
+            notes.append("the paper's loss widens the smallest error bars; χ² has the true ones")
         if self.fit.points < self._points(self.cut):
             notes.append(
                 f"dense curves were condensed to {self.fit.points} points, which χ² counts"

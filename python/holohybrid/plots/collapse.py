@@ -94,15 +94,15 @@ def _convergence(result: "ScalingResult", loss: Axes, path: Axes) -> None:
     fit = result.fit
     steps, long = np.arange(1, len(fit.history) + 1), len(fit.history) > 100
     marker = "" if long else "."
-    loss.plot(steps, fit.history[:, 0], color=BLUE, marker=marker)
+    excess = fit.history[:, 0] - fit.history[:, 0].min() + 1
+    loss.plot(steps, excess, color=BLUE, marker=marker)
     lines = cycle(zip((BLUE, ORANGE, GREEN, GREY), ("-", "--", "-.", ":"), strict=True))
     for i, (colour, dashes) in zip(fit.law.free, lines, strict=False):
         distance = (fit.history[:, 1 + i] - fit.p[i]) / fit.errors[i]
         path.plot(steps, distance, dashes, color=colour, marker=marker, label=fit.law.names[i])
     for panel in (loss, path):
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    steep = 0 < 30 * fit.history[:, 0].min() < fit.history[:, 0].max()
-    finish(loss, "step", "loss", "x" * long + "y" * bool(steep))
+    finish(loss, "step", "loss - its least value + 1", "x" * long + "y" * bool(excess.max() > 30))
     finish(path, "step", "(value - final)/statistical error", "x" * long)
 
 
