@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from holohybrid import engines
+from holohybrid.engines.branes import Engine
 from holohybrid.errors import InputError
 from holohybrid.files import checkpoints, sources
 from holohybrid.files.options import Matrix
@@ -21,7 +22,7 @@ from holohybrid.reconstruct.settings import Delta, Settings
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
 from holohybrid.thermo.curve import NoBranchError
 from holohybrid.thermo.data import EquationOfState
-from holohybrid.thermo.states import thermodynamics
+from holohybrid.thermo.states import Thermodynamics, thermodynamics
 
 
 def inverse(
@@ -102,17 +103,13 @@ def inverse(
         if refine:
             found["refined"] = fits.by_shooting(data, uv, solver, progress, found.get("network"))
         best = found["refined" if refine else "network"]
-        try:
-            recovered = thermodynamics(best.potential, POINTS, engine=solver, scale=best.scale)
-        except NoBranchError:
-            recovered = None
 
         result = InverseResult(
             source=sources.describe(source),
             settings=asked,
             engine=solver,
             potential=best.potential,
-            thermodynamics=recovered,
+            thermodynamics=_recovered(best, data, solver),
             data=data,
             uv=uv,
             fits=found,
@@ -125,3 +122,13 @@ def inverse(
         if folder is not None and not checkpoint.finished:
             result.write(folder)
     return result
+
+
+def _recovered(fit: fits.Fit, data: EquationOfState, engine: Engine) -> Thermodynamics | None:
+    """A transition hotter than every row would belong to the guess at V, and is not reported."""
+    try:
+        found = thermodynamics(fit.potential, POINTS, engine=engine, scale=fit.scale)
+    except NoBranchError:
+        return None
+    seen = [each for each in found.phases.transitions if each.T_c <= data.T.max()]
+    return replace(found, phases=replace(found.phases, transitions=seen))

@@ -8,6 +8,7 @@ import numpy as np
 from holohybrid.arrays import runs_of
 from holohybrid.reconstruct.bands import Z_95
 from holohybrid.thermo.estimates import DELTA_RANGE
+from holohybrid.thermo.sketch import NOISY
 
 if TYPE_CHECKING:
     from holohybrid.jobs.inverse_result import InverseResult
@@ -41,9 +42,10 @@ def _on_the_ultraviolet(result: "InverseResult") -> Iterator[str]:
     if inferred and uv.assumed and not result.delta_was_fitted:
         delta, error = inferred.delta
         low, high = np.clip([delta - Z_95 * error, delta + Z_95 * error], *DELTA_RANGE)
+        places = max(2, round(0.5 - np.log10(error + 1e-9)))
         yield (
-            f"Delta = 3 is assumed, and the bands rest on that. The data allow about {low:.3g} to "
-            f"{high:.3g}; --delta sets or fits it."
+            f"Delta = 3 is assumed, and the bands rest on that. The data allow about "
+            f"{low:.{places}f} to {high:.{places}f}; --delta sets or fits it."
         )
     if result.best.shot is None and (uv.fit_Lambda or uv.fit_N):
         yield "The network alone takes the scale from the hottest rows. Only refinement fits it."
@@ -58,9 +60,14 @@ def _on_the_rows(result: "InverseResult") -> Iterator[str]:
         yield f"These lines lie off the curve of the rest, and were left out: {listed}."
     if inferred is None:
         return
-    if len(inferred.lines) < len(data.distinct()) and not inferred.theory.false_vacuum:
+    if len(inferred.lines) < len(data.distinct()):
         yield f"The fit used {len(inferred.lines)} evenly spread rows; all were validated."
-    if inferred.noise.band is not None:
+    if not inferred.noise.given and (size := float(np.median(inferred.noise.errors.log_S))) > NOISY:
+        yield (
+            f"No errors were given, so the rows' scatter stands in for them: {size:.1e} of S. "
+            "An error that neighbouring rows share is not in the bands."
+        )
+    elif inferred.noise.band is not None:
         yield (
             "The rows scatter far less than their error bars, so those were taken as a correlated "
             "band. More rows of it would not narrow the result."
@@ -70,8 +77,9 @@ def _on_the_rows(result: "InverseResult") -> Iterator[str]:
         yield f"The rows scatter more than their errors, which were multiplied by {factor:.2g}."
     if inferred.jump is not None:
         hot, cold = np.exp(inferred.jump.points[:, 0])
+        where = " to ".join(dict.fromkeys([f"{cold:.6g}", f"{hot:.6g}"]))
         yield (
-            f"S jumps between T = {cold:.6g} and {hot:.6g}, so the rows were taken as the stable "
+            f"S jumps at T = {where}, so the rows were taken as the stable "
             "states of a first-order transition. Across the jump V rests on Maxwell's rule and on "
             "its smoothness, and so do the spinodal temperatures."
         )

@@ -260,6 +260,11 @@ class InverseResult(Result):
             lines.append(("UV fixed point", f"N_UV = {text} of the paper's (fitted)"))
         if (edges := self.V_band) is not None:
             spans = " and ".join(f"[{low:.3g}, {high:.3g}]" for low, high in self.constrained)
-            widest = 100 * np.nanmax(edges[0] / self.V - 1)
-            lines.append(("V", f"within {widest:.2g}% (95% band); the data cover phi in {spans}"))
+            widest = 100 * np.max(edges[0] / self.V - 1)
+            lines.append(
+                (
+                    "V",
+                    f"within {float(f'{widest:.2g}'):g}% (95% band); the data cover phi in {spans}",
+                )
+            )
         return lines + self._theory_lines(3 if bands else digits, self.data.unit)

@@ -60,8 +60,8 @@ def _interval(value: float, log_modes: Floats) -> Interval:
 class _Response:
     """How ln T, ln S and phi_H change along the curve, with each independent mode of the errors.
 
-    Each point is moved across the curve, since at a fixed horizon it would slide along it, and
-    without bound near a minimum of V.
+    T and S are in the units of the rows. Each point is moved across the curve, since at a fixed
+    horizon it would slide along it, and without bound near a minimum of V.
     """
 
     def __init__(self, fit: Inferred, curve: Curve) -> None:
@@ -70,7 +70,7 @@ class _Response:
         x = x[(x > -5) & (x < DEEPEST_X)]
         self._x = x = x[np.append(True, np.diff(x) > 1e-6)]
         tangents, moves = fit.theory.moves(curve.coordinate.phi_H(x))
-        moves = moves @ fit.factor
+        moves = moves @ fit.factor + self.scale
         slide = np.einsum("ro,rom->rm", tangents, moves) / np.sum(tangents**2, axis=1)[:, None]
         log_T, ratio = (moves - tangents[:, :, None] * slide[:, None]).transpose(1, 0, 2)
         self._spline = make_interp_spline(x, np.stack([log_T, ratio + 3 * log_T, -slide], 1), 5)
@@ -81,7 +81,7 @@ class _Response:
 
     def _at_fixed_T(self, x: Floats | float) -> Floats:
         """The change in x that keeps the user's T."""
-        return -(self._moves(x)[0].T + self.scale[0]).T / self.curve.log_T(x, 1)
+        return -self._moves(x)[0] / self.curve.log_T(x, 1)
 
     def _cs2(self, x: Floats | float) -> Floats:
         log_T, log_S, _ = self._moves(x, 1)
@@ -106,7 +106,7 @@ class _Response:
         by_slope = (theory.spline.basis(phi + h) - theory.spline.basis(phi - h)) / (2 * h)
         d_slope = (by_slope @ theory.by_coefficients @ self.fit.factor).T
         changes = {
-            ratio: d_log_S - 3 * d_log_T + self.scale[1, :, None],
+            ratio: d_log_S - 3 * d_log_T,
             phi_H: d_phi,
             slope: d_slope + (V(phi, 2) / V(phi) - slope(x) ** 2) * d_phi,
             curve.cs2: self._cs2(x),
@@ -146,7 +146,7 @@ class _Response:
 
         leap = entropy(hot) - (entropy(cold) if each.kind == "first_order" else 0)
         leap *= np.exp(log_T + np.array([4, 1]) @ self.fit.theory.scale) / each.latent_heat
-        d_heat = d_log_T + leap + np.array([3, 1]) @ self.scale
+        d_heat = d_log_T + leap
         return {"T_c": _interval(T_c, d_log_T), "latent_heat": _interval(each.latent_heat, d_heat)}
 
     def _softest(self, stretch: Stretch, log_T: float) -> Floats:
@@ -165,6 +165,6 @@ class _Response:
             x < rims[rims > here].min(initial=np.inf)
         )
         least = np.argmin(np.where(basin, cs2, np.inf), axis=1)
-        shifts = np.sum(draws * (self._moves(x)[0].T[least] + self.scale[0]), axis=1)
+        shifts = np.sum(draws * self._moves(x)[0].T[least], axis=1)
         band = np.quantile(curve.log_T(x[least]) + shifts, [0.025, 0.975])
         return np.asarray(band.clip(log_T - WIDEST, log_T + WIDEST))

@@ -40,8 +40,14 @@ class Fit:
 
     @property
     def inferred(self) -> Inferred | None:
-        """The posterior, if the rows were noisy or incomplete, and are reproduced."""
-        fit = self.shot.first_branch if self.shot and self.converged else None
+        """The posterior, if the rows were noisy or incomplete, and are reproduced.
+
+        Past a false vacuum V is a guess that no posterior covers, so there is none.
+        """
+        shot = self.shot
+        fit = (
+            shot.first_branch if shot and self.converged and not shot.theory.false_vacuum else None
+        )
         return fit if isinstance(fit, Inferred) else None
 
     @property
@@ -54,12 +60,10 @@ class Fit:
         return self.validation is not None and self.validation.accepts(self.shot is not None)
 
     def band(self, phi: Floats) -> tuple[Floats, Floats] | None:
-        """The lower and upper edge of the 95% band on V; NaN past a false vacuum."""
+        """The lower and upper edge of the 95% band on V."""
         if self.shot is None or self.inferred is None:
             return None
         width = np.exp(Z_95 * self.shot.relative_error(phi))
-        if self.shot.theory.false_vacuum:
-            width[phi > (self.potential.phi_min or 0)] = np.nan
         return self.whole(phi) * width, self.whole(phi) / width
 
     def undetermined(self, phi: Floats) -> Flags:

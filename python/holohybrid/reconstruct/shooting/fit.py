@@ -125,7 +125,7 @@ def shots(
         rough = _adiabatic(through(mass_term, phi_H[-1] + 0.2), points, phi_H), None
         coarse = flat, 2 * noise + 3 * march.COARSE
         if sketch.jump is not None:  # the sketch is a guess across it
-            starts = [(flat, noise + march.COARSE), coarse, rough]
+            starts = [(flat, noise + 10 * march.COARSE), coarse, rough]
         else:
             starts = [rough, *starts, coarse] if uv.fit_Lambda else [*starts, coarse, rough]
     for start in starts:

@@ -19,7 +19,7 @@ from holohybrid.thermo.sketch import Sketch
 MOST_ROWS, MOST_CORRELATED_ROWS = 3000, 600
 MOST_STEPS = 40
 NEGLIGIBLE = 0.2  # a gain in chi² that is not worth a step
-UNSEEN = 0.1  # the relative doubt of V'/V halfway to the first horizon, however smooth the rest
+UNSEEN = 0.15  # the relative doubt of V'/V below a first horizon at phi >= 1; less for a nearer one
 CONTRADICTED = 3.0  # errors by which the rows must differ from an assumed Delta
 
 
@@ -107,7 +107,8 @@ class _Fit:
         misfit = self.descent.misfit(self.points)
         theory, spline = misfit.theory, misfit.theory.spline
         phi = spline.spacing * (np.arange(len(spline.coefficients) - 1) - 2.5)
-        bump = np.sin(np.pi * np.clip(phi / misfit.feet.phi_H.min(), 0, 1)) ** 2
+        first = misfit.feet.phi_H.min()
+        bump = min(first, 1) * np.sin(np.pi * np.clip(phi / first, 0, 1)) ** 2
         change = np.append(0, np.cumsum(UNSEEN * bump * np.diff(spline.coefficients)))
         step = change @ theory.by_coefficients
         _, J, mixture = self._linearize(misfit, self.descent.jacobian(misfit), 0.0)
