@@ -71,8 +71,8 @@ def against_points():
                 "{:6} points, the whole command: {:.2f} s, {:.0f} MB".format(points, *command(file))
             )
     law = Law.of(1, {}, {}, corrections=False)
-    methods = {"network": (training, 10**5), "paper": (paper, 1000), "gp": (gaussian, 1000)}
-    for points, columns in tables.items():
+    methods = {"network": (training, 10**4), "paper": (paper, 1000), "gp": (gaussian, 1000)}
+    for points, columns in list(tables.items())[:-1]:
         data = [Observable.of("A", *columns)]
         start = starting_values(data, law)
         cells = [
