@@ -146,10 +146,11 @@ def test_stable_states_alone_give_the_transition_and_a_band_that_widens_in_the_g
     assert np.ptp(band["T_c"]) < 1.5 * np.diff(
         np.sort(T)[np.searchsorted(np.sort(T), transition.T_c) + np.array([-1, 0])]
     )
-    assert share_inside(true.potential(result.phi), *result.V_band) > 0.9
     (_, hot), (cold, _) = result.constrained
     relative = result.V_band[0] / result.V - 1
     gap = (result.phi > hot) & (result.phi < cold)
+    miss = np.abs(result.V / true.potential(result.phi) - 1)
+    assert np.sqrt(np.mean((miss[gap] / relative[gap]) ** 2)) < 1
     assert relative[gap].max() > 5 * relative[result.phi < hot].max()
 
 

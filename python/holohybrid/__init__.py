@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from holohybrid.jobs.sweep import sweep
     from holohybrid.jobs.validate import validate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "SolverError",

@@ -24,8 +24,6 @@ Pdf = Annotated[bool, typer.Option("--pdf", help="Write each picture as PDF too.
 
 def _with_pdf(command: Callable[..., None]) -> Callable[..., None]:
     """The command with --pdf, which reaches its figures and its workers by the environment."""
-    if "pdf" in signature(command).parameters:
-        return command
 
     @wraps(command)
     def run(pdf: bool, **options: Any) -> None:

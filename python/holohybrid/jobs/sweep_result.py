@@ -64,6 +64,10 @@ class SweepResult:
         """Hottest first. A fit that did not converge has none."""
         return list(self._trusted(job).get("transitions", []))
 
+    def unit(self, job: Job) -> str:
+        """That of the job's temperatures; its latent heats are in the fourth power."""
+        return str((self.summary_of(job).get("units") or {}).get("T", "Lambda"))
+
     def _trusted(self, job: Job) -> dict[str, Any]:
         return {} if self.status(job) == "not_converged" else self.summary_of(job)
 
@@ -98,6 +102,7 @@ class SweepResult:
             "ir_degrees_of_freedom": point.get("degrees_of_freedom"),
         }
         if job.command == "inverse":
+            row["unit"] = self.unit(job)
             best = summary.get("refined") or summary.get("network") or {}
             row |= {name: (best.get(name) or {}).get("rms") for name in ("curve_error", "delta_V")}
         if self.folder is not None:

@@ -81,7 +81,10 @@ def phase_diagram(result: "SweepResult") -> Figure:
 
     values = np.unique(list(place.values()))
     wide = "x" if plan.swept and _is_geometric(values) else ""
-    for panel, y in zip(panels, ("T_c/Λ", "latent heat/Λ⁴", "rms error"), strict=False):
+    units = {result.unit(job) for job in plan.jobs if _has_result(result, job)} or {"Lambda"}
+    unit = "(each file's unit)" if len(units) > 1 else units.pop().replace("Lambda", "Λ")
+    labels = f"T_c/{unit}", f"latent heat/{unit}⁴", "rms error"
+    for panel, y in zip(panels, labels, strict=False):
         panel.update_datalim([(values[0], 0), (values[-1], 0)], updatey=False)
         panel.autoscale_view()
         if set(panel.get_legend_handles_labels()[1]) <= {_NO_RESULT["label"]}:
