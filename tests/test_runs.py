@@ -17,7 +17,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holohybrid import InputError, cli, direct, inverse, validate
+from holohybrid import InputError, cli, direct, inverse, scaling, validate
 from holohybrid.files import checkpoints, folders, runs
 from holohybrid.files.sources import read_source
 
@@ -159,6 +159,19 @@ def test_a_folder_has_one_writer_at_a_time(run_with, tmp_path):
             other.submit(direct, "phiM=5", out=folder).result()
         runs.write_summary(folder, {})
         assert other.submit(runs.check_free, folder, resume=True).result() == folder
+
+
+def test_a_save_that_fails_lets_go_of_its_folder(tmp_path, monkeypatch):
+    def full(folder, summary):
+        raise OSError("No space left on device")
+
+    L, X = np.repeat([8, 16, 32], 12), np.tile(np.linspace(-2, 2, 12), 3)
+    result = scaling((L, 1 + X / L, np.tanh(X), 0.01), fix={"c2": 0}, plain=True)
+    monkeypatch.setattr(runs, "write_summary", full)
+    with pytest.raises(OSError, match="No space"):
+        result.save(tmp_path)
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(runs.check_free, tmp_path, resume=True).result() == tmp_path
 
 
 @given(st.floats(0, 1, exclude_max=True), st.integers(0, 255))

@@ -5,15 +5,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 import typer
 
 from holohybrid.errors import InputError
 from holohybrid.reconstruct.progress import Progress
+from holohybrid.text import labelled
 
 if TYPE_CHECKING:
-    from holohybrid.jobs.result import Result
+    from holohybrid.jobs.saved import Saved
 
 MODELS = 'phiM=1 [phiQ=12], a formula "V=-3*cosh(phi)", a phi,V table, or a run\'s folder'
 Engine = Annotated[str, typer.Option(help="auto, julia or builtin: who solves the direct problem.")]
@@ -30,24 +31,43 @@ def number(text: str, option: str) -> float:
         raise InputError(f"{option} has {text!r}, which is not a number") from None
 
 
-def prepare(engine: str, out: Path | None, resume: bool = False) -> None:
-    """Refuse a bad folder before any work, and let Julia load while Python imports the rest."""
-    from holohybrid import engines
+def horizons(text: str) -> list[str]:
+    """Those of --phi-h. They stay text, since a reference table takes every digit."""
+    return text.strip(", ").split(",")
+
+
+def dimension(text: str) -> float | Literal["fit"]:
+    """That of --delta."""
+    return "fit" if text == "fit" else number(text, "--delta")
+
+
+def check_out(out: Path | None, resume: bool = False) -> None:
+    """Refuse, before any work, a folder that the result could not be written to."""
     from holohybrid.files import runs
 
     if resume and out is None:
         raise InputError("--resume needs --out, to name the folder of the run")
     runs.check_free(out or runs.PARENT / "new" / "folder", resume)
+
+
+def prepare(engine: str, out: Path | None, resume: bool = False) -> None:
+    """Refuse a bad folder before any work, and let Julia load while Python imports the rest."""
+    from holohybrid import engines
+
+    check_out(out, resume)
     if engines.choose(engine).NAME == "julia":
         import holohybrid.plots.reports  # noqa: F401
 
 
-def finish(result: "Result", command: str, out: Path | None, succeeded: bool) -> None:
+def finish(result: "Saved", command: str, out: Path | None, succeeded: bool) -> NoReturn:
     from holohybrid.files import runs
 
     print(result)
-    folder = result.save(out or runs.claim_new(runs.PARENT, command, result.source))
-    print(f"{'written to':<16}{folder}")
+    leave(result.save(out or runs.claim_new(runs.PARENT, command, result.source)), succeeded)
+
+
+def leave(folder: Path | None, succeeded: bool = True) -> NoReturn:
+    print(labelled([("written to", folder)]))
     raise typer.Exit(0 if succeeded else 1)
 
 

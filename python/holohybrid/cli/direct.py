@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import holohybrid
-from holohybrid.cli.common import MODELS, Engine, Out, finish, prepare
+from holohybrid.cli.common import MODELS, Engine, Out, finish, horizons, prepare
 
 
 def direct(
@@ -24,8 +24,8 @@ def direct(
 ) -> None:
     """Compute the thermodynamics of a potential."""
     prepare(engine, out)
-    horizons = None if phi_h is None else phi_h.strip(", ").split(",")
+    phi_H = None if phi_h is None else horizons(phi_h)
     result = holohybrid.direct(
-        " ".join(model), phi_H=horizons, points=points, digits=digits, engine=engine
+        " ".join(model), phi_H=phi_H, points=points, digits=digits, engine=engine
     )
     finish(result, "direct", out, succeeded=not result.failed)

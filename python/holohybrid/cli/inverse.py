@@ -6,7 +6,16 @@ from typing import Annotated
 import typer
 
 import holohybrid
-from holohybrid.cli.common import MODELS, Engine, Out, number, prepare, progress_bars, resumable
+from holohybrid.cli.common import (
+    MODELS,
+    Engine,
+    Out,
+    dimension,
+    leave,
+    prepare,
+    progress_bars,
+    resumable,
+)
 
 
 def inverse(
@@ -61,7 +70,7 @@ def inverse(
             preset=preset,
             epochs=epochs,
             localize=localize,
-            delta=None if delta is None else "fit" if delta == "fit" else number(delta, "--delta"),
+            delta=None if delta is None else dimension(delta),
             free_uv=free_uv,
             uv_limit=uv_limit,
             columns=columns,
@@ -77,8 +86,8 @@ def inverse(
             resume=resume,
             progress=progress,
         )
-    print(result, f"{'written to':<16}{folder}", sep="\n")
-    raise typer.Exit(0 if result.converged else 1)
+    print(result)
+    leave(folder, result.converged)
 
 
 def validate(run: Annotated[Path, typer.Argument(metavar="RUN")], engine: Engine = "auto") -> None:

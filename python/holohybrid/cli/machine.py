@@ -3,6 +3,7 @@
 import sys
 
 import holohybrid
+from holohybrid.text import labelled
 
 
 def setup_julia() -> None:
@@ -14,5 +15,4 @@ def setup_julia() -> None:
 
 def doctor() -> None:
     """Say what is ready: GPU, Julia, threads."""
-    for name, state in holohybrid.doctor().items():
-        print(f"{name:<16}{state}")
+    print(labelled(holohybrid.doctor().items()))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import holohybrid
-from holohybrid.cli.common import Engine, progress_bars
+from holohybrid.cli.common import Engine, leave, progress_bars
 
 
 def reproduce(
@@ -36,4 +36,5 @@ def reproduce(
     except KeyboardInterrupt:
         print(f"interrupted. Repeat the command to continue in {folder}", file=sys.stderr)
         raise typer.Exit(1) from None
-    print(result, f"{'written to':<16}{folder}", sep="\n")
+    print(result)
+    leave(folder)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import holohybrid
-from holohybrid.cli.common import Out, number
+from holohybrid.cli.common import Out, check_out, finish, number
 from holohybrid.errors import InputError
 
 
@@ -57,9 +57,7 @@ def scaling(
     out: Out = None,
 ) -> None:
     """Find Tc and the critical exponents by finite-size scaling."""
-    from holohybrid.files import runs
-
-    runs.check_free(out or runs.PARENT / "new" / "folder")
+    check_out(out)
     result = holohybrid.scaling(
         files or None,
         example=example,
@@ -78,10 +76,7 @@ def scaling(
         activation=activation,
         seed=seed,
     )
-    print(result)
-    folder = result.save(out or runs.claim_new(runs.PARENT, "scaling", result.source))
-    print(f"{'written to':<16}{folder}")
-    raise typer.Exit(0 if result.converged else 1)
+    finish(result, "scaling", out, succeeded=result.converged)
 
 
 def _named(options: list[str] | None, option: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import holohybrid
-from holohybrid.cli.common import number, progress_bars
+from holohybrid.cli.common import dimension, horizons, leave, progress_bars
 from holohybrid.cli.direct import direct
 from holohybrid.cli.inverse import inverse
 
@@ -70,17 +70,16 @@ def sweep(
     except Interrupted as stop:
         result = stop.result
     print(result)
-    print(f"{'written to':<16}{result.folder}")
-    raise typer.Exit(0 if result.succeeded else 1)
+    leave(result.folder, result.succeeded)
 
 
 def _keywords(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, as the Python functions take them."""
     given = {name: value for name, value in options.items() if value != _BORROWED[name].default}
     if "phi_h" in given:
-        given["phi_H"] = given.pop("phi_h").strip(", ").split(",")
-    if given.get("delta", "fit") != "fit":
-        given["delta"] = number(given["delta"], "--delta")
+        given["phi_H"] = horizons(given.pop("phi_h"))
+    if "delta" in given:
+        given["delta"] = dimension(given["delta"])
     return given
 
 

@@ -13,7 +13,9 @@ from holohybrid.engines.julia.reference import reference_table
 from holohybrid.errors import InputError
 from holohybrid.files import runs, sources
 from holohybrid.files.tables import write_table
-from holohybrid.jobs.result import Folder, Result
+from holohybrid.jobs.result import Result
+from holohybrid.jobs.saved import Folder
+from holohybrid.text import Line, first_few
 from holohybrid.thermo.states import States, Thermodynamics, thermodynamics
 
 if TYPE_CHECKING:
@@ -76,17 +78,15 @@ class DirectResult(Result):
         }
         write_table(folder / "profiles.csv", columns)
 
-    def _lines(self) -> list[tuple[str, str]]:
+    def _lines(self) -> list[Line]:
         T = self.states.T
         span = f", T from {T.min():.6g} to {T.max():.6g}" if len(T) else ""
         failures = [f"phi_H = {phi_H:g}: {outcome.message}" for phi_H, outcome in self.failed]
-        if len(failures) > MOST_FAILURES_SHOWN:
-            failures[MOST_FAILURES_SHOWN:] = [f"and {len(failures) - MOST_FAILURES_SHOWN} more"]
         return [
             ("model", f"{self.source} (Delta = {self.delta:.9g})"),
             ("states", f"{len(T)}{span}"),
             *self._theory_lines(digits=9),
-            *(("no state", failure) for failure in failures),
+            *(("no state", failure) for failure in first_few(failures, MOST_FAILURES_SHOWN)),
         ]
 
 

@@ -13,6 +13,7 @@ from holohybrid.errors import InputError
 from holohybrid.files.languages import LANGUAGES, source_code
 from holohybrid.files.tables import table_text
 from holohybrid.jobs.load import LoadedPotential, Span, load
+from holohybrid.text import labelled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,8 +34,8 @@ class ExportResult:
         return self.V.plot()
 
     def __repr__(self) -> str:
-        written = f"\n{'written to':<16}{self.path}" if self.path else ""
-        return f"{'format':<16}{self.format}\n{self.V}{written}"
+        written = [labelled([("written to", self.path)])] if self.path else []
+        return "\n".join([labelled([("format", self.format)]), repr(self.V), *written])
 
 
 def export(

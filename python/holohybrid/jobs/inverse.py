@@ -13,7 +13,7 @@ from holohybrid.files.options import Matrix
 from holohybrid.files.runs import WEIGHTS, check_free, read_arrays
 from holohybrid.jobs.direct import POINTS
 from holohybrid.jobs.inverse_result import InverseResult
-from holohybrid.jobs.result import Folder
+from holohybrid.jobs.saved import Folder
 from holohybrid.potentials.piecewise import Potential
 from holohybrid.reconstruct import fits
 from holohybrid.reconstruct.ensemble import Ensemble

@@ -7,6 +7,7 @@ import numpy as np
 
 from holohybrid.arrays import runs_of
 from holohybrid.reconstruct.bands import Z_95
+from holohybrid.text import intervals
 from holohybrid.thermo.estimates import DELTA_RANGE
 from holohybrid.thermo.sketch import NOISY
 
@@ -94,7 +95,7 @@ def _on_the_potential(result: "InverseResult") -> Iterator[str]:
             "beyond it may be shifted in phi, and T_c rests on that guess."
         )
     if result.undetermined and result.bands is None:
-        spans = ", ".join(f"[{low:.3g}, {high:.3g}]" for low, high in result.undetermined)
+        spans = intervals(result.undetermined, 3)
         yield f"The data do not determine V to 0.1% for phi in {spans}."
     for band in result.bands.transitions if result.bands else []:
         low, high = band["T_c"]

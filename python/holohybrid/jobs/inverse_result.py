@@ -18,6 +18,7 @@ from holohybrid.reconstruct.ensemble import Ensemble
 from holohybrid.reconstruct.fits import Fit
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
 from holohybrid.reconstruct.validation import rms
+from holohybrid.text import Line, intervals
 from holohybrid.thermo.data import EquationOfState
 from holohybrid.thermo.states import States
 
@@ -230,7 +231,7 @@ class InverseResult(Result):
             write_table(folder / "ensemble.csv", self.ensemble.columns())
             self.ensemble.plot().savefig(folder / "ensemble.png")
 
-    def _lines(self) -> list[tuple[str, str]]:
+    def _lines(self) -> list[Line]:
         lines = [("source", f"{self.source} ({len(self.data)} rows)")]
         lines += [("reading", self.data.reading)] if self.data.reading else []
         if (network := self.network) is not None:
@@ -259,12 +260,7 @@ class InverseResult(Result):
             text = with_band(self.N, bands.N if bands else None, digits)
             lines.append(("UV fixed point", f"N_UV = {text} of the paper's (fitted)"))
         if (edges := self.V_band) is not None:
-            spans = " and ".join(f"[{low:.3g}, {high:.3g}]" for low, high in self.constrained)
-            widest = 100 * np.max(edges[0] / self.V - 1)
-            lines.append(
-                (
-                    "V",
-                    f"within {float(f'{widest:.2g}'):g}% (95% band); the data cover phi in {spans}",
-                )
-            )
+            spans = intervals(self.constrained, 3, " and ")
+            widest = float(f"{100 * np.max(edges[0] / self.V - 1):.2g}")
+            lines.append(("V", f"within {widest:g}% (95% band); the data cover phi in {spans}"))
         return lines + self._theory_lines(3 if bands else digits, self.data.unit)

@@ -17,6 +17,7 @@ from holohybrid.files.units import TEMPERATURES
 from holohybrid.potentials.conventions import NORMALISATIONS, continued, rescaled
 from holohybrid.potentials.minima import fine_grid
 from holohybrid.potentials.piecewise import Potential
+from holohybrid.text import Line, intervals, labelled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -103,7 +104,7 @@ class LoadedPotential:
 
         return potential_report(self)
 
-    def facts(self) -> list[tuple[str, str]]:
+    def facts(self) -> list[Line]:
         """Labelled lines that hold the run's numbers but none of its words: code quotes them."""
         ours = self.factor == 1
         action = "R/4 - (d phi)^2/2 - V" if ours else "R - (d phi)^2/2 - V (Gubser and Nellore)"
@@ -121,9 +122,10 @@ class LoadedPotential:
         if self.phi_min is not None:
             lines.append(("minimum", f"phi = {self.phi_min}"))
         if self.horizons is not None:
-            lines.append(("data", f"phi in {_spans([self.horizons])}; elsewhere V is extrapolated"))
+            covered = intervals([self.horizons], 6)
+            lines.append(("data", f"phi in {covered}; elsewhere V is extrapolated"))
         if self.undetermined:
-            lines.append(("undetermined", f"to 0.1%, for phi in {_spans(self.undetermined)}"))
+            lines.append(("undetermined", f"to 0.1%, for phi in {intervals(self.undetermined, 6)}"))
         if self.converged is not None and "refined" not in self.summary:
             lines.append(("accuracy", "unknown: V comes from the network alone"))
         if (units := self.units) is not None:
@@ -133,8 +135,7 @@ class LoadedPotential:
 
     def __repr__(self) -> str:
         whose = "note" if self.factor == 1 else "note (run's phi)"
-        lines = [*self.facts(), *((whose, note) for note in self.notes)]
-        return "\n".join(f"{label:<15} {text}" for label, text in lines)
+        return labelled([*self.facts(), *((whose, note) for note in self.notes)])
 
 
 def load(
@@ -213,7 +214,3 @@ def _margins(path: Path, factor: int) -> Floats | None:
     except (IndexError, KeyError, ValueError):
         raise InputError(f"{path.name} is damaged") from None
     return np.array([factor * phi, factor**2 * (low - V), factor**2 * (high - V)])
-
-
-def _spans(spans: list[Span]) -> str:
-    return ", ".join(f"[{low:.6g}, {high:.6g}]" for low, high in spans)

@@ -10,6 +10,7 @@ from holohybrid.files import folders, runs
 from holohybrid.files.tables import write_table
 from holohybrid.study import plan
 from holohybrid.study.comparison import Row, compare
+from holohybrid.text import aligned, labelled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,6 +70,4 @@ class ReproduceResult:
 
     def __repr__(self) -> str:
         cells = [COLUMNS, *([getattr(row, name) for name in COLUMNS] for row in self.table)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-        return "\n".join([*lines, *(f"{'note':<16}{note}" for note in self.notes)])
+        return "\n".join([*aligned(cells), labelled([], self.notes)]).rstrip()

@@ -1,22 +1,18 @@
 """What the results of `direct` and `inverse` share: a theory, and how it is told and stored."""
 
 import math
-import os
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from holohybrid.engines.branes import Engine
 from holohybrid.files import runs
+from holohybrid.jobs.saved import Saved
 from holohybrid.potentials.piecewise import Potential
+from holohybrid.text import Line, labelled
 from holohybrid.thermo.states import Thermodynamics
 from holohybrid.thermo.transitions import Transition
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-Folder = str | os.PathLike[str]
 
 
 def with_band(value: float, band: tuple[float, float] | None, digits: int) -> str:
@@ -28,9 +24,7 @@ def with_band(value: float, band: tuple[float, float] | None, digits: int) -> st
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(ABC):
-    source: str
-    settings: dict[str, Any]
+class Result(Saved):
     engine: Engine
     potential: Potential
     thermodynamics: Thermodynamics | None
@@ -50,18 +44,10 @@ class Result(ABC):
         return self.potential.delta
 
     @abstractmethod
-    def plot(self) -> "Figure":
-        """The report, as a Matplotlib figure."""
-
-    @abstractmethod
-    def _write_files(self, folder: Path) -> None: ...
-
-    @abstractmethod
-    def _lines(self) -> list[tuple[str, str]]:
+    def _lines(self) -> list[Line]:
         """The labelled lines of the printed summary."""
 
     def summary(self) -> dict[str, Any]:
-        """What summary.json holds."""
         return {
             "source": self.source,
             "settings": self.settings,
@@ -73,26 +59,14 @@ class Result(ABC):
             "notes": self.notes,
         }
 
-    def save(self, folder: Folder) -> Path:
-        """Write the run folder. It must be new or empty."""
-        path = runs.claim(folder)
-        try:
-            self.write(path)
-        finally:
-            runs.release(path)
-        return path
-
     def write(self, folder: Path) -> None:
-        """Write the files into a folder that the caller holds."""
         runs.save_potential(folder, self.potential)
-        self._write_files(folder)
-        self.plot().savefig(folder / "report.png", pil_kwargs={"compress_level": 3})
-        runs.write_summary(folder, self.summary())
+        super().write(folder)
 
     def _transition_bands(self) -> list[dict[str, tuple[float, float]]]:
         return [{} for _ in self.transitions]
 
-    def _theory_lines(self, digits: int, unit: str | None = None) -> list[tuple[str, str]]:
+    def _theory_lines(self, digits: int, unit: str | None = None) -> list[Line]:
         lines = []
         if point := self.potential.ir_fixed_point:
             freedom = f"N_IR/N_UV = {point['degrees_of_freedom']:.{digits}g}"
@@ -107,5 +81,4 @@ class Result(ABC):
         return lines
 
     def __repr__(self) -> str:
-        lines = [*self._lines(), ("engine", self.engine.NAME), *(("note", n) for n in self.notes)]
-        return "\n".join(f"{label:<16}{text}" for label, text in lines)
+        return labelled([*self._lines(), ("engine", self.engine.NAME)], self.notes)

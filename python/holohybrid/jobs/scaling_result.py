@@ -1,6 +1,5 @@
 """What `scaling` returns, and how it is told and stored."""
 
-import os
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,17 +16,16 @@ from holohybrid.collapse.estimates import Estimate, estimates
 from holohybrid.collapse.fits import Fit
 from holohybrid.collapse.law import C2, scaling_variable
 from holohybrid.collapse.survey import Survey
-from holohybrid.files import runs
 from holohybrid.files.tables import write_table
+from holohybrid.jobs.saved import Saved
+from holohybrid.text import labelled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ScalingResult:
-    source: str
-    settings: dict[str, Any]
+class ScalingResult(Saved):
     data: Data
     cut: Cut  # the points behind `fit`
     fit: Fit
@@ -35,6 +33,8 @@ class ScalingResult:
     default_fit: Fit  # `fit` itself, unless another method was asked for
     survey: Survey | None
     samples: Floats | None  # from the bootstrap: a row of (Tc, c1, omega, c2...) for each refit
+
+    PICTURE = "collapse.png"
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
@@ -110,7 +110,6 @@ class ScalingResult:
         return collapse_report(self)
 
     def summary(self) -> dict[str, Any]:
-        """What summary.json holds."""
         names, covariance = self.covariance
         return {
             "source": self.source,
@@ -133,14 +132,9 @@ class ScalingResult:
             "notes": self.notes,
         }
 
-    def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write the run folder. It must be new or empty."""
-        path = runs.claim(folder)
+    def _write_files(self, folder: Path) -> None:
         for k in range(len(self.data)):
-            write_table(path / (f"collapse_{k + 1}.csv" if k else "collapse.csv"), self.table(k))
-        self.plot().savefig(path / "collapse.png", pil_kwargs={"compress_level": 3})
-        runs.write_summary(path, self.summary())
-        return path
+            write_table(folder / (f"collapse_{k + 1}.csv" if k else "collapse.csv"), self.table(k))
 
     def _points(self, cut: Cut) -> int:
         return sum(int(cut.keeps(each).sum()) for each in self.data)
@@ -176,8 +170,7 @@ class ScalingResult:
             detail = (parts if each.error else "fixed") if name in self.fit.law.names else ""
             lines.append((name, f"{each!r:<24} {detail}".rstrip()))
         lines.append(("converged", "yes" if self.converged else "NO: " + "; ".join(self.failures)))
-        lines += [("note", note) for note in self.notes]
-        return "\n".join(f"{label:<16}{text}" for label, text in lines)
+        return labelled(lines, self.notes)
 
 
 def _parameters(fit: Fit) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from holohybrid.errors import InputError, SolverError
-from holohybrid.jobs.result import Folder
+from holohybrid.jobs.saved import Folder
 from holohybrid.jobs.sweep_result import SweepResult
 from holohybrid.reconstruct.progress import Progress, silent
 from holohybrid.sweeps import pools, store

@@ -12,6 +12,7 @@ from holohybrid.files.tables import write_table
 from holohybrid.sweeps.job import Job, Outcome
 from holohybrid.sweeps.plan import Plan
 from holohybrid.sweeps.store import JOBS
+from holohybrid.text import aligned, first_few, labelled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -187,11 +188,8 @@ class SweepResult:
         for point in self.critical_points:
             state = _assignments({"T": point.T, "S": point.S})
             lines.append(("critical point", f"{_assignments(point.parameters)}: {state}"))
-        notes = summary["notes"]
-        if len(notes) > MOST_NOTES_SHOWN:
-            notes[MOST_NOTES_SHOWN:] = [f"and {len(notes) - MOST_NOTES_SHOWN} more"]
-        lines += [("note", note) for note in notes]
-        return "\n".join([*self._printed_table(), "", *(f"{k:<16}{text}" for k, text in lines)])
+        notes = first_few(summary["notes"], MOST_NOTES_SHOWN)
+        return "\n".join([*self._printed_table(), "", labelled(lines, notes)])
 
     def _printed_table(self) -> list[str]:
         table = self.table
@@ -199,8 +197,7 @@ class SweepResult:
         names += ["seed"] if self.plan.seeds else []
         names += [name for name in table if name.rstrip("_0123456789") in _SHOWN]
         columns = [[name, *map(_cell, table[name][:MOST_ROWS_SHOWN].tolist())] for name in names]
-        padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
-        rows = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+        rows = aligned([*zip(*columns, strict=True)])
         more = len(self.plan.jobs) - MOST_ROWS_SHOWN
         return rows + ([f"and {more:,} more rows"] if more > 0 else [])
 

@@ -10,8 +10,9 @@ from holohybrid import engines
 from holohybrid.errors import InputError
 from holohybrid.files import runs
 from holohybrid.files.tables import read_table
-from holohybrid.jobs.result import Folder
+from holohybrid.jobs.saved import Folder
 from holohybrid.reconstruct import validation
+from holohybrid.text import labelled
 from holohybrid.thermo.data import EquationOfState, Errors, Scale
 
 
@@ -23,7 +24,7 @@ class ValidateResult:
     curve_error_max: float
 
     def __str__(self) -> str:
-        return "\n".join(f"{name:<16}{value}" for name, value in asdict(self).items())
+        return labelled(asdict(self).items())
 
 
 def validate(run: Folder, *, engine: str = "auto") -> ValidateResult:
