@@ -8,9 +8,9 @@ import sys
 import time
 
 import holohybrid
+from holohybrid.progress import silent
 from holohybrid.reconstruct.memory import Memory
 from holohybrid.reconstruct.pinn import devices, fast, paper
-from holohybrid.reconstruct.progress import silent
 from holohybrid.reconstruct.settings import Settings
 from holohybrid.thermo.data import EquationOfState
 

@@ -10,10 +10,10 @@ import torch
 from holohybrid import InputError, inverse
 from holohybrid.files.sources import read_source
 from holohybrid.levenberg import descend, step_together
+from holohybrid.progress import silent
 from holohybrid.reconstruct import validation
 from holohybrid.reconstruct.memory import Memory
 from holohybrid.reconstruct.pinn import devices, fast, paper, recipes
-from holohybrid.reconstruct.progress import silent
 from holohybrid.reconstruct.settings import Settings
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from holohybrid import InputError, reproduce
 from holohybrid.engines import builtin
+from holohybrid.progress import silent
 from holohybrid.reconstruct.pinn import fast
 from holohybrid.reconstruct.pinn.bundle import Bundle, TrainingSet
 from holohybrid.reconstruct.pinn.least_squares import Loss
 from holohybrid.reconstruct.pinn.potential import FastPotential
-from holohybrid.reconstruct.progress import silent
 from holohybrid.study import experiments, gauge, plan, variations
 from holohybrid.study.comparison import compare
 from holohybrid.study.plan import Experiment

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from holohybrid import direct
 from holohybrid.potentials.formula import formula
+from holohybrid.reconstruct.guesses.estimates import first_branch, uv_delta
+from holohybrid.reconstruct.guesses.sampling import sample
 from holohybrid.thermo.data import EquationOfState
 from holohybrid.thermo.energy import energy_difference
-from holohybrid.thermo.estimates import first_branch, uv_delta
-from holohybrid.thermo.sampling import sample
 
 
 def test_transitions_match_the_reference(reference):

@@ -1,4 +1,4 @@
-"""Array types, and the Chebyshev fit that potentials and curves are both built from."""
+"""Array types, small helpers, and the Chebyshev fit behind both potentials and curves."""
 
 from functools import cache
 
@@ -29,6 +29,10 @@ def chebyshev_to_powers(degree: int, origin: int) -> Floats:
     t = np.polynomial.Polynomial([origin, 1])
     columns = [np.polynomial.Chebyshev.basis(k)(t).coef for k in range(degree + 1)]
     return np.stack([np.pad(column, (0, degree + 1 - len(column))) for column in columns], axis=1)
+
+
+def rms(values: Floats) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))
 
 
 def runs_of(flags: Flags) -> list[tuple[int, int]]:

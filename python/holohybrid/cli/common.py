@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 import typer
 
 from holohybrid.errors import InputError
-from holohybrid.reconstruct.progress import Progress
+from holohybrid.progress import Progress
 from holohybrid.text import labelled
 
 if TYPE_CHECKING:

@@ -30,6 +30,13 @@ class Cut:
     def apply(self, data: Data) -> Data:
         return [each.take(self.keeps(each)) for each in data]
 
+    def of_sizes(self, data: Data) -> Data:
+        """Without the smaller sizes, but at every X."""
+        return Cut(self.p, smallest_L=self.smallest_L).apply(data)
+
+    def count(self, data: Data) -> int:
+        return sum(int(self.keeps(each).sum()) for each in data)
+
 
 def narrower(data: Data, widest: Cut) -> list[list[Cut]]:
     """A row for each smallest size, from `widest` on. Along a row, the window shrinks by √2."""

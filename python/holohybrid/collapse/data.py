@@ -106,14 +106,14 @@ def checked_columns(columns: Sequence[ArrayLike], lines: Integers | None = None)
     return table
 
 
-def shortfall(data: Data, fewest_sizes: int = 2) -> str | None:
+def shortfall(data: Data) -> str | None:
     """Why these points cannot be collapsed, if they are too few."""
     for each in data:
         if len(each.sizes) == 1:
             return f"{each.name} has the single size L = {each.L[0]:g}; scaling needs at least two"
-        if len(curves := each.full_curves()) < fewest_sizes:
+        if len(curves := each.full_curves()) < 2:
             return (
-                f"{each.name} needs {fewest_sizes} sizes with at least {FEWEST_POINTS} values of T "
+                f"{each.name} needs 2 sizes with at least {FEWEST_POINTS} values of T "
                 f"each, and has {len(curves)}"
             )
         if not np.ptp(each.A[curves[-1]]):

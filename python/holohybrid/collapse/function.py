@@ -56,7 +56,7 @@ class ScalingFunction:
         self.k, self.data, self.units, self.network = k, data, units, network
         self.corrected = units.law.corrections
         self.size = network.size + self.corrected * (network.size + SCALES)
-        self.ln_L = np.log(data.L / units.L_unit)
+        self.ln_L = units.ln_L(data.L)
         self.seed, self.w0 = seed, np.zeros(network.size)
         self.natural = min(max(data.L[0], 1.0) ** -p[OMEGA], LARGEST_EPSILON)  # at the smallest L
         self.width = self.knee = self.amplitude = self.ratio = self.noise = 1.0
@@ -126,7 +126,7 @@ class ScalingFunction:
 
     def values(self, p: Floats, u: Floats, L: Floats, T: Floats) -> tuple[Floats, Floats]:
         """A, with and without the correction."""
-        state = self._state(p, u, T, np.log(L / self.units.L_unit))
+        state = self._state(p, u, T, self.units.ln_L(L))
         leading = self.knee * np.sinh(self.mean + self.amplitude * state.outputs[0])
         return self._A(state), state.factor * leading
 

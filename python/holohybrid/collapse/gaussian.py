@@ -44,15 +44,14 @@ def train(data: Data, law: Law, start: Floats) -> Fit:
     weights = cho_solve(cholesky, process.A / factor)
 
     def model(k: int, L: Floats, T: Floats) -> tuple[Floats, Floats]:
-        where, factor = units.variables(p, k, T, np.log(L / units.L_unit))
+        where, factor = units.variables(p, k, T, units.ln_L(L))
         parts = np.array_split(where, 1 + len(where) // BATCH)
         Y = np.concatenate([process.kernel(x, part[:, None] - X) @ weights for part in parts])
         return (A := units.A_units[k] * factor * Y), A
 
     leverage = len(X) - noise @ np.diag(cho_solve(cholesky, np.eye(len(X)))) + free
     information = process.information(x) / np.outer(slopes, slopes) + np.diag(units.precision())
-    covariance = np.zeros((len(p), len(p)))
-    covariance[np.ix_(units.free, units.free)] = np.linalg.inv(information)
+    covariance = units.covariance(np.linalg.inv(information))
     converged = bool(found.success or np.abs(found.jac).max() < 0.1)
     return Fit(data, law, p, covariance, model, [leverage], np.array(history), converged)
 
@@ -63,7 +62,7 @@ class Process:
     def __init__(self, data: Data, law: Law) -> None:
         (self.data,), self.units = data, Rescaled(data, law)
         self.free, self.count = len(law.free), 2 if self.data.has_errors else 3
-        self.ln_L = np.log(self.data.L / self.units.L_unit)
+        self.ln_L = self.units.ln_L(self.data.L)
         unit = np.abs(self.data.A[self.data.full_curves()[-1]]).max()
         self.units.A_units[0] = unit
         self.A, self.dA = self.data.A / unit, self.data.dA / unit

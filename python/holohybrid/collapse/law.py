@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from holohybrid.arrays import Floats
 from holohybrid.collapse.data import Data, Observable
@@ -166,8 +167,17 @@ class Rescaled:
         widths = [min((each.high - each.low) / math.sqrt(12), VAGUE) for each in self._intervals]
         return (widths * self.unit[self.free]) ** -2.0
 
+    def covariance(self, of_free: ArrayLike) -> Floats:
+        """That of the whole of p, with zeros for the fixed parameters."""
+        whole = np.zeros((len(self.unit),) * 2)
+        whole[np.ix_(self.free, self.free)] = of_free
+        return whole
+
+    def ln_L(self, L: Floats) -> Floats:
+        return np.log(L / self.L_unit)
+
     def variables(self, p: Floats, k: int, T: Floats, ln_L: Floats) -> tuple[Floats, Floats]:
-        """X and L^(-c2), given the logarithm of the rescaled L."""
+        """X and L^(-c2), given `ln_L`."""
         return (T - p[TC]) / self.unit[TC] * np.exp(p[C1] * ln_L), np.exp(-p[C2 + k] * ln_L)
 
     def chain(

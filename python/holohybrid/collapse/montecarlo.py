@@ -8,9 +8,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from holohybrid.arrays import Floats, Integers
+from holohybrid.compiling import compiled
 
 ISING = {"Tc": math.log(1 + math.sqrt(2)) / 2, "c1": 1.0, "c2": 0.0}  # T stands for J/kT
 PERCOLATION = {"Tc": 0.5, "c1": 0.75, "c2": -43 / 24}
@@ -52,7 +52,7 @@ def _columns(rows: Sequence[Sequence[float]]) -> Columns:
     return L, T, A, dA
 
 
-@njit(cache=True)
+@compiled()
 def _root(parent: Integers, site: int) -> int:
     """A root holds minus the size of its cluster."""
     while parent[site] >= 0:
@@ -63,7 +63,7 @@ def _root(parent: Integers, site: int) -> int:
     return site
 
 
-@njit(cache=True)
+@compiled()
 def _clusters(L: int, spins: Integers, p: float, rng: np.random.Generator) -> Integers:
     """Join equal neighbours with probability p."""
     parent = np.full(L * L, -1)
@@ -81,7 +81,7 @@ def _clusters(L: int, spins: Integers, p: float, rng: np.random.Generator) -> In
     return parent
 
 
-@njit(cache=True)
+@compiled()
 def _swendsen_wang(L: int, K: float, sweeps: int, rng: np.random.Generator) -> Floats:
     """M² = Σs² and M⁴ = 3 (Σs²)² - 2 Σs⁴ of each sweep: averages over its clusters' signs."""
     spins, moments = np.ones(L * L, np.int64), np.empty((sweeps, 2))
@@ -98,7 +98,7 @@ def _swendsen_wang(L: int, K: float, sweeps: int, rng: np.random.Generator) -> F
     return moments
 
 
-@njit(cache=True)
+@compiled()
 def _truncated_sizes(L: int, p: float, trials: int, rng: np.random.Generator) -> Floats:
     alike, samples = np.ones(L * L, np.int64), np.empty(trials)
     for trial in range(trials):

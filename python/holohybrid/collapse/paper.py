@@ -38,7 +38,7 @@ def train(
     units, p = loss.units, loss.units.parameters(x[:free])[0]
 
     def model(k: int, L: Floats, T: Floats) -> tuple[Floats, Floats]:
-        X, factor = units.variables(p, k, T, np.log(L / units.L_unit))
+        X, factor = units.variables(p, k, T, units.ln_L(L))
         A = units.A_units[k] * factor * loss.network.run(x[free:], X)[0]
         return A, A
 
@@ -67,7 +67,7 @@ class Likelihood:
 
     def __init__(self, data: Data, law: Law, network: Network) -> None:
         (self.data,), self.units, self.network = data, Rescaled(data, law), network
-        self.ln_L = np.log(self.data.L / self.units.L_unit)
+        self.ln_L = self.units.ln_L(self.data.L)
         self.A, self.dA = self.data.A / self.units.A_units[0], self.data.dA / self.units.A_units[0]
 
     def __call__(self, x: Floats) -> tuple[float, Floats, Floats]:

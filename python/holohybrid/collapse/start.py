@@ -1,17 +1,42 @@
-"""Starting values from nothing: a search for the Tc and c1 that lay each curve on the next."""
+"""A first fit from nothing, after a search for the Tc and c1 that lay each curve on the next."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from holohybrid.arrays import Floats
 from holohybrid.collapse.condense import condensed
-from holohybrid.collapse.data import Data, Observable
-from holohybrid.collapse.law import C1, C2, TC, USUAL_OMEGA, Interval, Law
+from holohybrid.collapse.cuts import Cut
+from holohybrid.collapse.data import Data, Observable, shortfall
+from holohybrid.collapse.fits import Fit, Fitter
+from holohybrid.collapse.law import C1, C2, TC, USUAL_OMEGA, Interval, Law, scaling_variable
+from holohybrid.errors import InputError
 
 C1_RANGE = (0.15, 4.0)
 MOST_CURVES = 6
 ZOOMS = 3
+
+
+def first_fit(data: Data, cut: Cut, law: Law, fitter: Fitter) -> tuple[Cut, Fit]:
+    """A window is placed by the parameters, so it is placed again until its points stay."""
+    data = cut.of_sizes(data)
+    p, counts = starting_values(data, law), None
+    for _ in range(4):
+        kept = (moved := replace(cut, p=p)).apply(data)
+        if counts == (counts := [len(each) for each in kept]):
+            break
+        if message := shortfall(kept):
+            raise InputError(f"inside the window of X = (T - Tc) L^c1, {message}")
+        cut, fit = moved, fitter([condensed(each) for each in kept], law, p)
+        p = fit.p
+    for each in fit.data:
+        if not each.overlaps(scaling_variable(each, p)):
+            raise InputError(
+                f"the sizes of {each.name} cover ranges of X = (T - Tc) L^c1 that do not overlap, "
+                "so nothing ties them to one curve"
+            )
+    return (cut if np.isfinite([cut.low, cut.high]).any() else replace(cut, p=p)), fit
 
 
 def starting_values(data: Data, law: Law) -> Floats:

@@ -101,7 +101,7 @@ def survey(data: Data, cut: Cut, widest: Fit, fitter: Fitter) -> Survey:
     # Two sizes can nearly always be laid on each other, so their χ² proves little.
     enough = [each for each in variants if each.sizes >= min(3, variants[0].sizes)]
     if passed := [each for each in enough if each.fit.passes(noise)]:
-        chosen = max(passed, key=lambda each: (each.fit is each.base, _kept(data, each.cut)))
+        chosen = max(passed, key=lambda each: (each.fit is each.base, each.cut.count(data)))
     else:
         chosen = variants[0]
     if chosen.fit is not chosen.base or OMEGA in law.free:  # omega is assumed, or hard to fit
@@ -110,10 +110,6 @@ def survey(data: Data, cut: Cut, widest: Fit, fitter: Fitter) -> Survey:
             with suppress(SolverError):
                 variants.append(replace(chosen, fit=fitter(chosen.fit.data, other, chosen.fit.p)))
     return Survey(variants, chosen, noise)
-
-
-def _kept(data: Data, cut: Cut) -> int:
-    return sum(map(len, cut.apply(data)))
 
 
 def _noise(corrected: list[Fit]) -> Floats:

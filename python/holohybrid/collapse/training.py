@@ -136,6 +136,5 @@ class Linear:
         root = (widths[:, None] * prior[: self.free]) @ np.vstack(
             [points * noise[:, None], prior]
         ).T
-        covariance = np.zeros((len(units.unit),) * 2)
-        covariance[np.ix_(units.free, units.free)] = root @ root.T
+        covariance = units.covariance(root @ root.T)
         return covariance, np.add.reduceat(leverages, np.cumsum([0, *counts[:-1]])).tolist()

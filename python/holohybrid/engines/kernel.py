@@ -17,8 +17,8 @@ from numba import njit
 from scipy.integrate import DOP853
 
 from holohybrid.arrays import Floats, Integers
+from holohybrid.compiling import compiled
 from holohybrid.engines.branes import Outcome
-from holohybrid.engines.compiling import compiled
 
 MOST_STEPS = 200_000
 TAPED = 7  # columns

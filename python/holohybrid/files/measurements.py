@@ -11,10 +11,10 @@ from holohybrid.files.columns import PARTS, POWERS, Columns, header, name_column
 from holohybrid.files.options import Matrix, Options, read_matrix, read_pair
 from holohybrid.files.tables import Table
 from holohybrid.files.units import PERCENT, TEMPERATURES, Unit, read_units
-from holohybrid.thermo import conversions
-from holohybrid.thermo.conversions import Anchor
 from holohybrid.thermo.data import LOG_UV, EquationOfState, Errors
-from holohybrid.thermo.measured import Measured
+from holohybrid.thermo.entropy import conversions
+from holohybrid.thermo.entropy.conversions import Anchor
+from holohybrid.thermo.entropy.measured import Measured
 
 ROUTES = ("s", "ep", "Ip", "eI", "p", "e", "I")  # the quantities that give S, best first
 FORMULAS = {"ep": "(e + p)/T", "Ip": "(I + 4p)/T", "eI": "(4e - I)/3T"}

@@ -34,7 +34,7 @@ Model = str | os.PathLike[str] | Potential | Result | Callable[[float], float]
 Source = Model | EquationOfState | tuple[ArrayLike, ...]
 
 _PARAMETER = re.compile(r"phi_?([MQ])\s*=\s*(\S+?)(?:[\s,;]+(?=phi)|$)", re.IGNORECASE)
-_FORMULA = re.compile(r"\s*V\s*(\(\s*(phi|φ)\s*\))?\s*=")
+FORMULA = re.compile(r"\s*V\s*(\(\s*(phi|φ)\s*\))?\s*=")
 
 
 def read_model(model: Model) -> Potential:
@@ -82,7 +82,7 @@ def _read(source: Source, options: Options) -> Potential | EquationOfState:
     if isinstance(source, str) and not os.path.isfile(source):
         if _PARAMETER.match(source.strip()):
             return _family(source.strip())
-        if start := _FORMULA.match(source):
+        if start := FORMULA.match(source):
             return formula(source[start.end() :])
     if not os.path.exists(source):
         raise InputError(

@@ -12,12 +12,12 @@ from holohybrid.files import checkpoints, sources
 from holohybrid.files.options import Matrix
 from holohybrid.files.runs import WEIGHTS, check_free, read_arrays
 from holohybrid.jobs.direct import POINTS
+from holohybrid.jobs.ensemble_result import EnsembleResult
 from holohybrid.jobs.inverse_result import InverseResult
 from holohybrid.jobs.saved import Folder
 from holohybrid.potentials.piecewise import Potential
+from holohybrid.progress import Progress, silent
 from holohybrid.reconstruct import fits
-from holohybrid.reconstruct.ensemble import Ensemble
-from holohybrid.reconstruct.progress import Progress, silent
 from holohybrid.reconstruct.settings import Delta, Settings
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
 from holohybrid.thermo.curve import NoBranchError
@@ -97,7 +97,7 @@ def inverse(
             from holohybrid.reconstruct.pinn import recipes
 
             networks = recipes.train(data, uv, settings, progress, saved, checkpoint)
-            ensemble = Ensemble.refereed(networks, data, solver, uv.scale)
+            ensemble = EnsembleResult.refereed(networks, data, solver, uv.scale)
             found["network"] = ensemble.fits[ensemble.kept]
         checkpoint.write()
         if refine:

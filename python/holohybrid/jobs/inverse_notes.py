@@ -7,9 +7,9 @@ import numpy as np
 
 from holohybrid.arrays import runs_of
 from holohybrid.reconstruct.bands import Z_95
+from holohybrid.reconstruct.guesses.estimates import DELTA_RANGE
+from holohybrid.reconstruct.guesses.sketch import NOISY
 from holohybrid.text import intervals
-from holohybrid.thermo.estimates import DELTA_RANGE
-from holohybrid.thermo.sketch import NOISY
 
 if TYPE_CHECKING:
     from holohybrid.jobs.inverse_result import InverseResult

@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from holohybrid.arrays import Floats, runs_of
+from holohybrid.arrays import Floats, rms, runs_of
 from holohybrid.files import runs
 from holohybrid.files.tables import write_table
 from holohybrid.jobs import inverse_notes
+from holohybrid.jobs.ensemble_result import EnsembleResult
 from holohybrid.jobs.result import Result, with_band
 from holohybrid.potentials.piecewise import Potential
 from holohybrid.reconstruct.bands import Z_95, Bands
-from holohybrid.reconstruct.ensemble import Ensemble
 from holohybrid.reconstruct.fits import Fit
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
-from holohybrid.reconstruct.validation import rms
 from holohybrid.text import Line, intervals
 from holohybrid.thermo.data import EquationOfState
 from holohybrid.thermo.states import States
@@ -41,7 +40,7 @@ class InverseResult(Result):
     truth: Potential | None
     true_end: float | None
     seconds: float
-    ensemble: Ensemble | None = None  # if several seeds were trained; `network` is the kept one
+    ensemble: EnsembleResult | None = None  # of several seeds; `network` is the kept one
 
     @property
     def best(self) -> Fit:

@@ -14,7 +14,7 @@ from holohybrid.files import folders, runs
 from holohybrid.jobs.inverse import inverse
 from holohybrid.jobs.reproduce_result import ReproduceResult
 from holohybrid.jobs.saved import Folder
-from holohybrid.reconstruct.progress import Progress, silent
+from holohybrid.progress import Progress, silent
 from holohybrid.study import plan
 from holohybrid.study.plan import Effort, Experiment, Record
 

@@ -12,13 +12,12 @@ from threadpoolctl import ThreadpoolController
 
 from holohybrid.collapse import paper, training
 from holohybrid.collapse.bootstrap import resample
-from holohybrid.collapse.condense import condensed
 from holohybrid.collapse.cuts import Cut
 from holohybrid.collapse.data import MOST_OBSERVABLES, Data, Observable, shortfall
-from holohybrid.collapse.fits import Fit, Fitter, checked
-from holohybrid.collapse.law import TC, Bounds, Law, scaling_variable
+from holohybrid.collapse.fits import Fitter, checked
+from holohybrid.collapse.law import TC, Bounds, Law
 from holohybrid.collapse.network import ACTIVATIONS
-from holohybrid.collapse.start import starting_values
+from holohybrid.collapse.start import first_fit
 from holohybrid.collapse.survey import survey
 from holohybrid.errors import InputError
 from holohybrid.files import runs
@@ -84,7 +83,7 @@ def scaling(
     _check_data(data, cut, law, other)
     # The matrices are small, so threads would only wait for each other.
     with _THREADS.limit(limits=None if other == "gp" else 1):
-        cut, widest = _first_fit(data, cut, law, network)
+        cut, widest = first_fit(data, cut, law, network)
         found = None if plain else survey(data, cut, widest, network)
         fitter = checked(_other_fitter(other, activation, seed)) if other else network
         judged = found.chosen.fit if found else widest
@@ -117,27 +116,6 @@ def scaling(
     if out is not None:
         result.save(out)
     return result
-
-
-def _first_fit(data: Data, cut: Cut, law: Law, fitter: Fitter) -> tuple[Cut, Fit]:
-    """A window is placed by the parameters, so it is placed again until its points stay."""
-    data = Cut(cut.p, smallest_L=cut.smallest_L).apply(data)
-    p, counts = starting_values(data, law), None
-    for _ in range(4):
-        kept = (moved := replace(cut, p=p)).apply(data)
-        if counts == (counts := [len(each) for each in kept]):
-            break
-        if message := shortfall(kept):
-            raise InputError(f"inside the window of X = (T - Tc) L^c1, {message}")
-        cut, fit = moved, fitter([condensed(each) for each in kept], law, p)
-        p = fit.p
-    for each in fit.data:
-        if not each.overlaps(scaling_variable(each, p)):
-            raise InputError(
-                f"the sizes of {each.name} cover ranges of X = (T - Tc) L^c1 that do not overlap, "
-                "so nothing ties them to one curve"
-            )
-    return (cut if np.isfinite([cut.low, cut.high]).any() else replace(cut, p=p)), fit
 
 
 def _other_fitter(other: str, activation: str, seed: int) -> Fitter:
@@ -230,7 +208,7 @@ def _check_data(data: Data, cut: Cut, law: Law, other: str | None) -> None:
         raise InputError(f"there are {len(data)} observables, and the limit is {MOST_OBSERVABLES}")
     if message := shortfall(data):
         raise InputError(message)
-    data = Cut(cut.p, smallest_L=cut.smallest_L).apply(data)
+    data = cut.of_sizes(data)
     if message := shortfall(data):
         raise InputError(f"from L = {cut.smallest_L:g} up, {message}")
     for each in data:

@@ -86,7 +86,7 @@ class ScalingResult(Saved):
         notes = list(verdict.remarks(self.fit, self.default_fit, self.survey))
         if self.settings["preset"] == "paper":
             notes.append("the paper's loss widens the smallest error bars; χ² has the true ones")
-        if self.fit.points < self._points(self.cut):
+        if self.fit.points < self.cut.count(self.data):
             notes.append(
                 f"dense curves were condensed to {self.fit.points} points, which χ² counts"
             )
@@ -136,12 +136,9 @@ class ScalingResult(Saved):
         for k in range(len(self.data)):
             write_table(folder / (f"collapse_{k + 1}.csv" if k else "collapse.csv"), self.table(k))
 
-    def _points(self, cut: Cut) -> int:
-        return sum(int(cut.keeps(each).sum()) for each in self.data)
-
     def _describe(self, fit: Fit, cut: Cut) -> dict[str, Any]:
         return {
-            "points": self._points(cut),
+            "points": cut.count(self.data),
             "window": fit.window,
             "smallest_L": min(float(each.L[0]) for each in fit.data),
             "corrections": fit.law.corrections,
@@ -153,7 +150,7 @@ class ScalingResult(Saved):
             ("data", f"{e.name}: {len(e)} points, L = {', '.join(f'{L:g}' for L in e.sizes)}")
             for e in self.data
         ]
-        fitted = [f"{self._points(self.cut)} points"]
+        fitted = [f"{self.cut.count(self.data)} points"]
         fitted.append("{:.3g} ≤ X ≤ {:.3g}".format(*self.fit.window))
         if self.cut.smallest_L > min(each.L[0] for each in self.data):
             fitted.append(f"L ≥ {self.cut.smallest_L:g}")

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from holohybrid.errors import InputError, SolverError
 from holohybrid.jobs.saved import Folder
 from holohybrid.jobs.sweep_result import SweepResult
-from holohybrid.reconstruct.progress import Progress, silent
+from holohybrid.progress import Progress, silent
 from holohybrid.sweeps import pools, store
 from holohybrid.sweeps.critical import sharp_kinds
 from holohybrid.sweeps.job import Job, Outcome

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -11,12 +11,9 @@ from holohybrid.arrays import Floats
 from holohybrid.engines.branes import Engine
 from holohybrid.errors import SolverError
 from holohybrid.reconstruct.fits import Fit, of_network
-from holohybrid.reconstruct.validation import rms
 from holohybrid.thermo.data import UNSCALED, EquationOfState, Scale
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from holohybrid.reconstruct.pinn.trained import Trained
 
 POINTS = 501
@@ -36,7 +33,7 @@ class Ensemble:
         data: EquationOfState,
         engine: Engine,
         scale: Scale = UNSCALED,
-    ) -> "Ensemble":
+    ) -> Self:
         fits, failures = {}, []
         for seed, network in networks.items():
             try:
@@ -76,39 +73,3 @@ class Ensemble:
             return None
         values = [self.V[seed] for seed in self.converged]
         return np.std(values, axis=0, ddof=1) / np.abs(self.V[self.kept])
-
-    def plot(self) -> "Figure":
-        from holohybrid.plots.ensemble import ensemble_report
-
-        return ensemble_report(self)
-
-    def columns(self) -> dict[str, Floats]:
-        spread = np.full(POINTS, np.nan) if self.spread is None else self.spread
-        return {"phi": self.phi, "spread": spread} | {f"V_{s}": V for s, V in self.V.items()}
-
-    def summary(self) -> dict[str, Any]:
-        spread = self.spread
-        return {
-            "kept_seed": self.kept,
-            "spread": None if spread is None else {"rms": rms(spread), "max": float(spread.max())},
-            "runs": [
-                {
-                    "seed": seed,
-                    "converged": seed in self.converged,
-                    "curve_error": self.curve_error(seed),
-                    "steps": network.steps,
-                    "restarts": network.restarts,
-                }
-                for seed, network in self.networks.items()
-            ],
-        }
-
-    def lines(self) -> list[tuple[str, str]]:
-        """For the printed summary."""
-        text = f"{len(self.converged)} of {len(self.networks)} converged; kept seed {self.kept}"
-        if errors := [e for seed in self.fits if (e := self.curve_error(seed)) is not None]:
-            text += f"; curve errors {min(errors):.1e} to {max(errors):.1e}"
-        if (spread := self.spread) is None:
-            return [("runs", text), ("spread", "unknown: fewer than two runs converged")]
-        sizes = f"rms {rms(spread):.1e}, at most {spread.max():.1e}"
-        return [("runs", text), ("spread", f"of V among the converged networks: {sizes}")]

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 from holohybrid.arrays import Flags, Floats
 from holohybrid.engines.branes import Engine
 from holohybrid.potentials.piecewise import Potential
+from holohybrid.progress import Progress
 from holohybrid.reconstruct.bands import Z_95
-from holohybrid.reconstruct.progress import Progress
 from holohybrid.reconstruct.shooting.fit import Shot, shots
 from holohybrid.reconstruct.shooting.inference import Inferred
 from holohybrid.reconstruct.ultraviolet import Ultraviolet

@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 from holohybrid.arrays import Flags, Floats, Integers
 from holohybrid.engines.branes import Engine
 from holohybrid.potentials.piecewise import Potential
+from holohybrid.reconstruct.guesses.estimates import scatter
 from holohybrid.thermo.curve import Curve, trace
-from holohybrid.thermo.estimates import scatter
 
 WRONG_WAY = 0.3  # the distance that a foot is worth if the curve runs the other way there
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from holohybrid.errors import InputError
+from holohybrid.reconstruct.guesses.estimates import uv_delta, uv_tail, without_spikes
+from holohybrid.reconstruct.guesses.sketch import NOISY, Sketch
 from holohybrid.reconstruct.settings import Delta
 from holohybrid.reconstruct.validation import MOST_OUTLIERS
 from holohybrid.thermo.data import LOG_UV, UNSCALED, EquationOfState, Scale
-from holohybrid.thermo.estimates import uv_delta, uv_tail, without_spikes
-from holohybrid.thermo.sketch import NOISY, Sketch
 
 PAPER_DELTA = 3.0
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import median_filter
 
-from holohybrid.arrays import Flags, Floats, Integers
+from holohybrid.arrays import Flags, Floats, Integers, rms
 from holohybrid.engines import builtin
 from holohybrid.engines.branes import Engine
 from holohybrid.potentials.piecewise import Potential
@@ -80,10 +80,6 @@ class Validation:
             return True
         explained = min(1.7 * self.noise, NOISIEST)
         return rms(self.curve_error[kept]) <= max(REFINED_CONVERGED, explained)
-
-
-def rms(values: Floats) -> float:
-    return float(np.sqrt(np.mean(np.square(values))))
 
 
 def validate(

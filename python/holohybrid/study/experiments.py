@@ -20,11 +20,11 @@ from holohybrid.engines.branes import Engine
 from holohybrid.errors import SolverError
 from holohybrid.potentials.family import family
 from holohybrid.potentials.piecewise import Potential
+from holohybrid.progress import Progress
 from holohybrid.reconstruct.ensemble import POINTS, Ensemble
 from holohybrid.reconstruct.pinn.bundle import TrainingSet
 from holohybrid.reconstruct.pinn.potential import FastPotential
 from holohybrid.reconstruct.pinn.trained import Trained
-from holohybrid.reconstruct.progress import Progress
 from holohybrid.reconstruct.validation import validate
 from holohybrid.study import gauge, variations
 from holohybrid.study.plan import Effort, Experiment

@@ -14,13 +14,13 @@ from holohybrid.errors import InputError, SolverError
 from holohybrid.levenberg import step_together
 from holohybrid.potentials.approximation import approximate
 from holohybrid.potentials.piecewise import Potential
+from holohybrid.progress import Progress
 from holohybrid.reconstruct.pinn import equations, fast
 from holohybrid.reconstruct.pinn.bundle import Bundle, TrainingSet
 from holohybrid.reconstruct.pinn.least_squares import Loss
 from holohybrid.reconstruct.pinn.networks import Known, Stack
 from holohybrid.reconstruct.pinn.potential import FastPotential
 from holohybrid.reconstruct.pinn.trained import Trained
-from holohybrid.reconstruct.progress import Progress
 from holohybrid.study.gauge import CPU
 
 STAGE = fast.STAGES[0]

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 import holohybrid
 from holohybrid.errors import InputError
-from holohybrid.files.sources import _FORMULA
+from holohybrid.files.sources import FORMULA
 from holohybrid.reconstruct.settings import Settings
 from holohybrid.sweeps.job import Input, Job, Template
 from holohybrid.sweeps.ranges import check_count, values_of
@@ -93,7 +93,7 @@ def _sorted_words(
     for word in _flat(words):
         if os.path.exists(word):
             paths.append(word)
-        elif start := _FORMULA.match(word):
+        elif start := FORMULA.match(word):
             formulas.append(word[start.end() :].strip())
         elif re.match(rf"\s*{_NAME}\s*=", word):
             parts = re.split(rf"(?<![\w.])({_NAME})\s*=", word)

@@ -19,11 +19,11 @@ import torch
 from torch import Tensor
 
 from holohybrid.arrays import Floats
+from holohybrid.reconstruct.guesses.estimates import horizon_radii, horizon_values
+from holohybrid.reconstruct.guesses.sampling import sample
 from holohybrid.reconstruct.pinn import equations, jets
 from holohybrid.reconstruct.pinn.jets import product
 from holohybrid.thermo.data import EquationOfState
-from holohybrid.thermo.estimates import horizon_radii, horizon_values
-from holohybrid.thermo.sampling import sample
 
 INPUTS = 6
 

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from holohybrid.errors import SolverError
 from holohybrid.levenberg import step_together
+from holohybrid.progress import Progress
 from holohybrid.reconstruct.memory import Memory, State, prefixed, under
 from holohybrid.reconstruct.pinn.bundle import INPUTS, Bundle, TrainingSet
 from holohybrid.reconstruct.pinn.equations import PHI
@@ -17,7 +18,6 @@ from holohybrid.reconstruct.pinn.least_squares import Loss
 from holohybrid.reconstruct.pinn.networks import Stack, Tanh
 from holohybrid.reconstruct.pinn.potential import FastPotential
 from holohybrid.reconstruct.pinn.trained import Trained
-from holohybrid.reconstruct.progress import Progress
 from holohybrid.reconstruct.settings import Settings
 from holohybrid.reconstruct.validation import NETWORK_CONVERGED, validate
 from holohybrid.thermo.data import EquationOfState

@@ -11,16 +11,16 @@ from torch import Tensor
 
 from holohybrid.arrays import Floats
 from holohybrid.errors import InputError
+from holohybrid.progress import Progress
+from holohybrid.reconstruct.guesses.sampling import sample
 from holohybrid.reconstruct.memory import Memory, State
 from holohybrid.reconstruct.pinn import devices, jets
 from holohybrid.reconstruct.pinn.equations import PHI, chebyshev_nodes, residuals
 from holohybrid.reconstruct.pinn.networks import Linear, Stack, Tanh
 from holohybrid.reconstruct.pinn.potential import PaperPotential
 from holohybrid.reconstruct.pinn.trained import Trained
-from holohybrid.reconstruct.progress import Progress
 from holohybrid.reconstruct.settings import Settings
 from holohybrid.thermo.data import FEWEST_ROWS, EquationOfState
-from holohybrid.thermo.sampling import sample
 
 SOLVER = Stack.dense((3, 32, 32, 32), Tanh())
 PARTS = ("solver", "potential")

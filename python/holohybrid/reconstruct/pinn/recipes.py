@@ -6,15 +6,15 @@ from functools import partial
 import numpy as np
 
 from holohybrid.errors import InputError
+from holohybrid.progress import Progress, labelled
+from holohybrid.reconstruct.guesses.estimates import first_branch, without_spikes
+from holohybrid.reconstruct.guesses.sketch import Sketch
 from holohybrid.reconstruct.memory import Memory
 from holohybrid.reconstruct.pinn import devices, fast, paper
 from holohybrid.reconstruct.pinn.trained import Trained
-from holohybrid.reconstruct.progress import Progress, labelled
 from holohybrid.reconstruct.settings import Settings
 from holohybrid.reconstruct.ultraviolet import PAPER_DELTA, Ultraviolet
 from holohybrid.thermo.data import EquationOfState
-from holohybrid.thermo.estimates import first_branch, without_spikes
-from holohybrid.thermo.sketch import Sketch
 
 
 def train(

@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from holohybrid.arrays import Floats
-from holohybrid.reconstruct.progress import Progress
+from holohybrid.arrays import Floats, rms
+from holohybrid.progress import Progress
+from holohybrid.reconstruct.guesses.estimates import first_branch, horizon_values, without_spikes
+from holohybrid.reconstruct.guesses.sampling import sample
+from holohybrid.reconstruct.guesses.sketch import NOISY, Sketch
 from holohybrid.reconstruct.projection import with_headings
 from holohybrid.reconstruct.shooting import false_vacuum, march
 from holohybrid.reconstruct.shooting.descent import Descent
@@ -15,14 +18,11 @@ from holohybrid.reconstruct.shooting.inference import Inferred, infer
 from holohybrid.reconstruct.shooting.misfit import Theory
 from holohybrid.reconstruct.shooting.polish import ORDERS, Polished, contradicts_delta, polish
 from holohybrid.reconstruct.shooting.process import Process
-from holohybrid.reconstruct.shooting.spline import Spline
+from holohybrid.reconstruct.shooting.spline import Spline, mass_term
 from holohybrid.reconstruct.shooting.target import FINEST, Target
 from holohybrid.reconstruct.ultraviolet import Ultraviolet
 from holohybrid.thermo.curve import NoBranchError
 from holohybrid.thermo.data import LOG_UV, EquationOfState
-from holohybrid.thermo.estimates import first_branch, horizon_values, without_spikes
-from holohybrid.thermo.sampling import sample
-from holohybrid.thermo.sketch import NOISY, Sketch
 
 ROWS, MOST_ROWS = 160, 3000  # fitted at first, and at last if the others disagree
 SPACING = 0.04
@@ -114,15 +114,15 @@ def shots(
             false_vacuum.cross(descent, fit.error, _noise(fit), points, _in_order(second, uv)[0])
         return Shot(descent.theory, fit, np.column_stack([np.arange(len(sizes)) + 1, sizes]))
 
-    def mass_term(phi: Floats) -> Floats:
-        return uv.delta * (4 - uv.delta) / 6 * phi**2
+    def quadratic(phi: Floats) -> Floats:
+        return mass_term(uv.delta) * phi**2
 
     if given is not None:
         yield shoot(through(lambda phi: np.log(given(phi) / -3), 1.1 * phi_H[-1] + 0.1))
-    flat, noise = through(mass_term, march.AHEAD), sketch.noise
+    flat, noise = through(quadratic, march.AHEAD), sketch.noise
     starts: list[tuple[Theory, float | None]] = [(flat, noise / 2)]
     if not precise:
-        rough = _adiabatic(through(mass_term, phi_H[-1] + 0.2), points, phi_H), None
+        rough = _adiabatic(through(quadratic, phi_H[-1] + 0.2), points, phi_H), None
         coarse = flat, 2 * noise + 3 * march.COARSE
         if sketch.jump is not None:  # the sketch is a guess across it
             starts = [(flat, noise + 10 * march.COARSE), coarse, rough]
@@ -183,7 +183,7 @@ def _polish_precise(
     if len(points) < len(data):
         rows = data[np.lexsort([data.S, data.T])].thinned(MOST_ROWS).plane
         residuals = descent.misfit(rows).residuals
-        if np.sqrt(np.mean(residuals**2)) > CLEAN:
+        if rms(residuals) > CLEAN:
             robust, scale = _has_outliers(residuals), 5 * max(np.median(np.abs(residuals)), CLEAN)
             weights = 1 / np.hypot(1, robust * residuals / scale)
             polished = polish(descent, Target(rows, weights), robust)

@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 from scipy.linalg import block_diag
 
-from holohybrid.arrays import Floats, Integers
+from holohybrid.arrays import Floats, Integers, rms
+from holohybrid.reconstruct.guesses.sketch import Sketch
 from holohybrid.reconstruct.shooting.descent import Descent
 from holohybrid.reconstruct.shooting.jump import Jump
 from holohybrid.reconstruct.shooting.misfit import Misfit, Theory
 from holohybrid.reconstruct.shooting.noise import Noise
 from holohybrid.reconstruct.shooting.process import Mixture, Process
 from holohybrid.thermo.data import EquationOfState
-from holohybrid.thermo.sketch import Sketch
 
 MOST_ROWS, MOST_CORRELATED_ROWS = 3000, 600
 MOST_STEPS = 40
@@ -87,7 +87,7 @@ class _Fit:
             done = best.projected @ best.projected < NEGLIGIBLE
             if steps == MOST_STEPS or (done and steady):
                 break
-            floor = 0.03 * float(np.sqrt(np.mean((J @ best.step) ** 2)))
+            floor = 0.03 * rms(J @ best.step)
             if not done and not self._step(misfit, residuals, rows, best.process) and steady:
                 break
         return mixture

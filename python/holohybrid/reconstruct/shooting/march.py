@@ -11,6 +11,8 @@ from functools import partial
 import numpy as np
 
 from holohybrid.arrays import Floats
+from holohybrid.reconstruct.guesses.estimates import scatter
+from holohybrid.reconstruct.guesses.sketch import NOISY
 from holohybrid.reconstruct.projection import WRONG_WAY
 from holohybrid.reconstruct.shooting.descent import Descent
 from holohybrid.reconstruct.shooting.misfit import Misfit
@@ -19,8 +21,6 @@ from holohybrid.reconstruct.shooting.smoothing import Prior
 from holohybrid.reconstruct.shooting.spline import TERMS, Spline
 from holohybrid.reconstruct.shooting.target import Guide, Target, anchor
 from holohybrid.thermo.data import LOG_UV
-from holohybrid.thermo.estimates import scatter
-from holohybrid.thermo.sketch import NOISY
 
 FIRST_ROWS = 8
 COARSE = 1e-3  # the noise that the march assumes at least

@@ -8,12 +8,12 @@ from scipy.linalg import block_diag
 
 from holohybrid.arrays import Floats
 from holohybrid.engines import builtin, flows
+from holohybrid.reconstruct.guesses.estimates import DELTA_RANGE
 from holohybrid.reconstruct.projection import Feet, curve_over, normal, project
-from holohybrid.reconstruct.shooting.spline import TERMS, Spline
+from holohybrid.reconstruct.shooting.spline import TERMS, Spline, mass_term
 from holohybrid.thermo.branches import later_branches
 from holohybrid.thermo.curve import Curve, plane
 from holohybrid.thermo.data import UNSCALED, Scale
-from holohybrid.thermo.estimates import DELTA_RANGE
 
 SKETCH = 1e-6  # the tolerance of the curves that serve to find each row's foot
 DEEPEST_X = 18.0  # nearer than this to a fixed point, derivatives by V are lost in rounding
@@ -61,7 +61,7 @@ class Theory:
     @property
     def is_plausible(self) -> bool:
         c = self.spline.coefficients
-        low, high = (delta * (4 - delta) / 6 for delta in DELTA_RANGE[::-1])
+        low, high = map(mass_term, DELTA_RANGE[::-1])
         relevant = low < self.spline.uv_conditions[2] @ c < high or not self.fit_delta
         return bool(relevant and np.abs(np.diff(c)).max() < STEEPEST)
 

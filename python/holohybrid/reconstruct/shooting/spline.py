@@ -17,6 +17,11 @@ TERMS = 8  # of g on one piece: the degree is 7
 V_TERMS = 12  # of the series of V = -3 exp(g)
 
 
+def mass_term(delta: float) -> float:
+    """g''(0)/2, from V''(0) = Delta (Delta - 4)."""
+    return delta * (4 - delta) / 6
+
+
 @cache
 def _cardinal() -> Floats:
     """The Taylor coefficients, at the left knot, of the 8 B-splines that cover a unit interval."""
@@ -39,7 +44,7 @@ class Spline:
         count = int(np.ceil(end / spacing))
         spline = cls(spacing, np.zeros(count + TERMS - 1))
         phi = np.linspace(0, spline.end, 4 * count + TERMS)
-        uv = np.array([0, 0, delta * (4 - delta) / 6])
+        uv = np.array([0, 0, mass_term(delta)])
         start = np.linalg.lstsq(spline.uv_conditions, uv)[0]
         free, basis = spline.directions(fix_delta=True), spline.basis(phi)
         return cls(spacing, start + free @ np.linalg.lstsq(basis @ free, g(phi) - basis @ start)[0])

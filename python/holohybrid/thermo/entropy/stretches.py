@@ -6,10 +6,11 @@ import numpy as np
 
 from holohybrid.arrays import Flags, Floats, Integers
 from holohybrid.errors import InputError
-from holohybrid.thermo import correlations, local_fits
+from holohybrid.thermo import correlations
 from holohybrid.thermo.data import FEWEST_ROWS
-from holohybrid.thermo.local_fits import Break
-from holohybrid.thermo.measured import Measured
+from holohybrid.thermo.entropy import local_fits
+from holohybrid.thermo.entropy.local_fits import Break
+from holohybrid.thermo.entropy.measured import Measured
 
 MOST_ROWS = 1000  # in a derivative or an integral, whose covariance is a full matrix
 MOST_TRANSITIONS = 3
@@ -27,7 +28,7 @@ class Noise(NamedTuple):
     estimated: bool
 
 
-class Curve(NamedTuple):
+class Arranged(NamedTuple):
     """y = Q/T⁴ against x = ln T. `turns` are those of the breaks at which a new branch starts."""
 
     rows: Integers
@@ -40,7 +41,7 @@ class Curve(NamedTuple):
 
 def arrange(
     quantity: str, T: Floats, given: Measured, labels: list[str]
-) -> tuple[Curve, list[str]]:
+) -> tuple[Arranged, list[str]]:
     """The curve, and remarks on it: in order of T if it is one branch, or else as it is listed."""
     rows, remarks = _usable_rows(T, given.values, labels)
     x, y = np.log(T), given.times(T**-4.0)
@@ -61,7 +62,7 @@ def arrange(
     if sharp := sorted(each.row for each in breaks if each.row not in turns):
         gaps = (" and ".join(labels[i] for i in rows[row - 1 : row + 1]) for row in sharp)
         remarks.append(f"S is allowed a jump between {', between '.join(gaps)}")
-    return Curve(rows, x, y.values, _noise(x, y, breaks), breaks, turns), remarks
+    return Arranged(rows, x, y.values, _noise(x, y, breaks), breaks, turns), remarks
 
 
 def _usable_rows(T: Floats, values: Floats, labels: list[str]) -> tuple[Integers, list[str]]:

@@ -10,9 +10,9 @@ from scipy.special import exprel
 
 from holohybrid.arrays import Floats, Integers
 from holohybrid.errors import InputError
-from holohybrid.thermo import local_fits
-from holohybrid.thermo.measured import Measured
-from holohybrid.thermo.stretches import Curve, arrange
+from holohybrid.thermo.entropy import local_fits
+from holohybrid.thermo.entropy.measured import Measured
+from holohybrid.thermo.entropy.stretches import Arranged, arrange
 
 BIAS = 0.3  # of a smoothed derivative, as a share of its statistical error
 LEAST_ERROR = 1e-8
@@ -88,7 +88,7 @@ def _sum(given: dict[str, Measured], weights: tuple[float, float]) -> Measured:
     return Measured(terms[0].values + terms[1].values, np.sum(errors, axis=0) if errors else None)
 
 
-def _differentiate(curve: Curve) -> tuple[Floats, Floats]:
+def _differentiate(curve: Arranged) -> tuple[Floats, Floats]:
     """S/T³ = 4y + dy/dx, for y = P/T⁴ and x = ln T."""
     _, x, y, noise, breaks, turns = curve
     moments = np.zeros((len(x), local_fits.TERMS))
@@ -105,7 +105,7 @@ def _differentiate(curve: Curve) -> tuple[Floats, Floats]:
     return ratio, matrix @ noise.covariance @ matrix.T + np.diag(own)
 
 
-def _integrate(quantity: str, curve: Curve, anchor: Anchor) -> tuple[Floats, Floats]:
+def _integrate(quantity: str, curve: Arranged, anchor: Anchor) -> tuple[Floats, Floats]:
     """d(P/Tᵐ)/dx = y T⁴⁻ᵐ, with m = 1 for y = e/T⁴ and 4 for I/T⁴. Then S/T³ = y + m P/T⁴."""
     _, x, y, noise, breaks, turns = curve
     nearest = _anchor_row(curve, anchor.T)
@@ -140,7 +140,7 @@ def _integrate(quantity: str, curve: Curve, anchor: Anchor) -> tuple[Floats, Flo
     return ratio, matrix @ noise.covariance @ matrix.T + moves.T @ moves + np.diag(own)
 
 
-def _anchor_row(curve: Curve, T: float) -> int:
+def _anchor_row(curve: Arranged, T: float) -> int:
     """The row nearest to T, on the one branch that has that temperature."""
     offsets = curve.x - np.log(T) if T > 0 else curve.x + np.inf
     branches = np.split(np.arange(len(offsets)), curve.turns)

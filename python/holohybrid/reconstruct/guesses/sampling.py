@@ -3,8 +3,8 @@
 import numpy as np
 
 from holohybrid.arrays import Integers
+from holohybrid.reconstruct.guesses.estimates import horizon_radii, horizon_values
 from holohybrid.thermo.data import FEWEST_ROWS, EquationOfState
-from holohybrid.thermo.estimates import horizon_radii, horizon_values
 
 PLATEAU = 1e-3  # rows this close to either limit of ln(S/T³) repeat a conformal brane
 
