@@ -7,6 +7,8 @@ difference of the two loss curves. Lambda is 0 for the first half of the steps, 
 import json
 import sys
 import time
+from collections.abc import Callable
+from functools import cache
 
 import torch
 from neurodiffeq import diff
@@ -94,7 +96,9 @@ class Peer(BundleSolver1D):
         return self.penalty * misses.sum()
 
 
-def compare(steps: int, device: str) -> dict[str, float]:
+@cache
+def steppers(device: str) -> list[Callable[[float], torch.Tensor]]:
+    """Ours and the peer's. Each takes lambda, makes one step, and returns the loss."""
     states = holohybrid.direct("phiM=1", engine="builtin").states
     rows = paper.choose_rows(EquationOfState.of(states.T, states.S))
     set_tensor_type("cpu", 64)
@@ -112,8 +116,12 @@ def compare(steps: int, device: str) -> dict[str, float]:
         peer.fit(1, tqdm_file=None)
         return torch.tensor(peer.metrics_history["train_loss"][-1])
 
+    return [our_step, peer_step]
+
+
+def compare(steps: int, device: str) -> dict[str, float]:
     curves, speeds = [], []
-    for step in (our_step, peer_step):
+    for step in steppers(device):
         losses = [step(0.0) for _ in range(5)]  # warm-up, not timed
         began = time.perf_counter()
         losses += [step(paper.LAMBDA * (n >= steps // 2)) for n in range(steps)]

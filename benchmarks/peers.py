@@ -1,8 +1,14 @@
-"""The peer of the engines: one brane of the paper's family, with SciPy's DOP853."""
+"""What one would write with SciPy: a brane of the paper's family by DOP853, and V from a table."""
 
 import math
 
+import numpy as np
 from scipy.integrate import solve_ivp
+from scipy.interpolate import CubicSpline
+
+
+def scipy_spline(table: str) -> CubicSpline:
+    return CubicSpline(*np.loadtxt(table, delimiter=",", skiprows=1, usecols=(0, 1), unpack=True))
 
 
 def scipy_brane(phi_M: float, phi_H: float, tolerance: float) -> tuple[float, float]:
