@@ -174,6 +174,7 @@ def run(line: list[str], folder: Path, **variables: str) -> tuple[float, float, 
     """The seconds, the megabytes and the output of a program."""
     paths = [str(HERE), *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
     variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths))
+    variables["PYTHONDONTWRITEBYTECODE"] = ""  # an installed package has its bytecode
     environment = process.julia_environment(installation.require().depot if julia() else None)
     with tempfile.TemporaryFile("w+") as log:
         began = time.perf_counter()

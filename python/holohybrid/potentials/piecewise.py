@@ -32,10 +32,12 @@ class Potential:
         """V or one of its derivatives; NaN outside [0, phi_max]."""
         phi = np.asarray(phi, dtype=float)
         piece = np.searchsorted(self.breaks[1:-1], phi, side="right")
-        series = polynomial.polyder(self.coefficients.T, derivative)[:, piece]
         inside = (phi >= self.breaks[0]) & (phi <= self.phi_max)
-        offset = np.where(inside, phi - self.centres[piece], np.nan)
-        return np.asarray(polynomial.polyval(offset, series, tensor=False))
+        offset = np.where(inside, phi - self.centres[piece], np.nan)[()]
+        value = offset * 0
+        for terms in polynomial.polyder(self.coefficients.T, derivative)[::-1]:  # Horner's rule
+            value = value * offset + terms[piece]
+        return np.asarray(value)
 
     @property
     def pieces(self) -> tuple[Floats, Floats, Floats]:
