@@ -5,7 +5,7 @@
 
 A command is timed whole, with its files and its picture. "Cold" is the first after installing,
 with Numba's and Matplotlib's caches empty. A call from Python or Julia is the best of a few in one
-process, and writes nothing. Memory is the peak of the largest process. It runs on Linux and macOS.
+process, and writes nothing. Memory counts workers too, and Julia. It runs on Linux and macOS.
 """
 
 # A child's peak memory starts from its parent's, so this file imports nothing heavy.
@@ -16,145 +16,23 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
+
+import psutil
+from features import FEATURES, PREPARATIONS, SETUP, THEORY
 
 from holohybrid.engines.julia import installation, process
 
 HERE = Path(__file__).resolve().parent
-THEORY = "V=-3-1.5*phi**2-0.2*phi**3-0.5*phi**4+0.17*phi**6"
-PHI_M = 0.93
+JULIA = installation.require() if installation.is_ready() else None
 HOLOHYBRID = [sys.executable, "-m", "holohybrid"]
-
-
-@dataclass(frozen=True)
-class Feature:
-    """In each text, {n} is the size of the input, and {engine} an engine."""
-
-    title: str
-    small: int
-    command: str | None = None  # what follows `holohybrid`
-    python: str | None = None
-    julia: str | None = None
-    peers: dict[str, str] = field(default_factory=dict)  # Python, under the name of its package
-    engines: tuple[str, ...] = ("builtin",)
-    cold: bool = False
-    repeats: int = 2  # of a call
-
-    @property
-    def sizes(self) -> tuple[int, ...]:
-        return (self.small, 10 * self.small) if self.small else (0,)
-
-
-BOTH = ("builtin", "julia")
-FEATURES = {
-    "help": Feature("`--help`", 0, "--help"),
-    "direct": Feature(
-        "Direct, {} states",
-        400,
-        f"direct phiM={PHI_M} --points {{n}} --engine {{engine}} --out out",
-        f"holohybrid.direct('phiM={PHI_M}', points={{n}}, engine='{{engine}}')",
-        f"curve(Family({PHI_M}); points = {{n}}, derivatives = true)",
-        engines=BOTH,
-        cold=True,
-        repeats=5,
-    ),
-    "branes": Feature(
-        "T and S alone, {} horizons",
-        40,
-        python=f"holohybrid.engines.choose('{{engine}}').branes(family({PHI_M}), "
-        "np.linspace(0.1, 1.6, {n}), tolerance=1e-10)",
-        julia=f"curve(Family({PHI_M}), range(0.1, 1.6, {{n}}); tolerance = 1e-10)",
-        peers={
-            "scipy": f"[peers.scipy_brane({PHI_M}, x, 1e-10) for x in np.linspace(0.1, 1.6, {{n}})]"
-        },
-        engines=BOTH,
-        repeats=20,
-    ),
-    "digits": Feature(
-        "25 digits, {} states",
-        10,
-        f"direct phiM={PHI_M} --points {{n}} --digits 25 --out out",
-        f"holohybrid.direct('phiM={PHI_M}', points={{n}}, digits=25)",
-        engines=("julia",),
-    ),
-    "shoot": Feature(
-        "Shooting, {} clean rows",
-        300,
-        "inverse clean{n}.csv --method shoot --engine {engine} --out out",
-        "holohybrid.inverse('clean{n}.csv', method='shoot', engine='{engine}')",
-        engines=BOTH,
-        cold=True,
-    ),
-    "noisy": Feature(
-        "Shooting with bands, {} noisy rows in MeV",
-        50,
-        "inverse noisy{n}.csv --method shoot --engine {engine} --out out",
-        "holohybrid.inverse('noisy{n}.csv', method='shoot', engine='{engine}')",
-        repeats=1,
-    ),
-    "network": Feature(
-        "The network alone, {} rows",
-        300,
-        "inverse clean{n}.csv --no-refine --engine {engine} --out out",
-        "holohybrid.inverse('clean{n}.csv', refine=False, engine='{engine}')",
-        repeats=1,
-    ),
-    "paper": Feature(
-        "The paper's recipe, {} steps",
-        10,
-        python="[paper_preset.steppers('cpu')[0](0.0) for _ in range({n})]",
-        peers={"neurodiffeq": "[paper_preset.steppers('cpu')[1](0.0) for _ in range({n})]"},
-        repeats=1,
-    ),
-    "scaling": Feature(
-        "Scaling, {} points",
-        150,
-        "scaling scaling{n}.dat --out out",
-        "holohybrid.scaling('scaling{n}.dat')",
-    ),
-    "sweep": Feature(
-        "A sweep of {} direct jobs",
-        8,
-        "sweep direct phiM=0.7:1.05:{n} --engine {engine} --out out",
-        "assert holohybrid.sweep('direct', 'phiM=0.7:1.05:{n}', engine='{engine}').succeeded",
-        engines=BOTH,
-        repeats=1,
-    ),
-    "validate": Feature(
-        "Validation, {} rows",
-        300,
-        "validate run{n} --engine {engine}",
-        "holohybrid.validate('run{n}', engine='{engine}')",
-        engines=BOTH,
-    ),
-    "export": Feature(
-        "Export, {} rows",
-        1000,
-        "export run300 --points {n}",
-        "holohybrid.export('run300', points={n})",
-        repeats=5,
-    ),
-    "load": Feature(
-        "Load a run, and take V at {} points",
-        100_000,
-        python="holohybrid.load('run300')(np.linspace(0, 1.5, {n}))",
-        julia='load_potential("run300").(range(0, 1.5, {n}))',
-        peers={"scipy": "peers.scipy_spline('run300/potential.csv')(np.linspace(0, 1.5, {n}))"},
-        repeats=5,
-    ),
-}
-SETUP = "import gc, holohybrid.engines, numpy as np; gc.enable()"  # timeit disables the collector
-PREPARATIONS = {  # by a word of the call; they are not timed
-    "holohybrid.": "import holohybrid.jobs.direct",
-    "family(": "from holohybrid.potentials.family import family",
-    "peers.": "import peers",
-    "paper_preset.": "import paper_preset; [step(0.0) for step in paper_preset.steppers('cpu')]",
-    "refine=False": "import torch",
-}
 
 
 @dataclass(frozen=True)
@@ -175,23 +53,36 @@ def run(line: list[str], folder: Path, **variables: str) -> tuple[float, float, 
     paths = [str(HERE), *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
     variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths))
     variables["PYTHONDONTWRITEBYTECODE"] = ""  # an installed package has its bytecode
-    environment = process.julia_environment(installation.require().depot if julia() else None)
+    environment = process.julia_environment(JULIA.depot if JULIA else None)
     with tempfile.TemporaryFile("w+") as log:
         began = time.perf_counter()
         child = subprocess.Popen(
             line, cwd=folder, env=environment | variables, stdout=log, stderr=log
         )
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - began
+        ended = threading.Event()
+        with ThreadPoolExecutor(1) as watcher:
+            together = watcher.submit(peak_of_family, psutil.Process(child.pid), ended)
+            try:
+                _, child.returncode, usage = os.wait4(child.pid, 0)
+                seconds = time.perf_counter() - began
+            finally:
+                ended.set()
         log.seek(0)
         output = log.read()
     if child.returncode:
         raise FailedError(f"{' '.join(line)}\n{output}")
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output
+    largest = usage.ru_maxrss * (1 if sys.platform == "darwin" else 2**10)
+    return seconds, max(largest, together.result()) / 2**20, output
 
 
-def julia() -> bool:
-    return installation.is_ready()
+def peak_of_family(parent: psutil.Process, ended: threading.Event) -> int:
+    """The most bytes that a process and its workers held at once, sampled ten times a second."""
+    peak = 0
+    while not ended.wait(0.1):
+        with suppress(psutil.Error):  # one of them has just ended
+            family = [parent, *parent.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+    return peak
 
 
 def in_python(call: str, repeats: int) -> list[str]:
@@ -200,7 +91,7 @@ def in_python(call: str, repeats: int) -> list[str]:
 
 
 def rows(name: str, jaxfss: str | None) -> Iterator[Row]:
-    feature, no_julia = FEATURES[name], None if julia() else "Julia is not set up"
+    feature, no_julia = FEATURES[name], None if JULIA else "Julia is not set up"
     for engine in feature.engines:
         by, absent = (", Julia engine", no_julia) if engine == "julia" else ("", None)
         if feature.command:
@@ -212,7 +103,7 @@ def rows(name: str, jaxfss: str | None) -> Iterator[Row]:
             line = in_python(feature.python.replace("{engine}", engine), feature.repeats)
             yield Row(f"Python{by}", line, timer=True, absent=absent)
     if feature.julia:
-        program = "julia" if no_julia else installation.require().executable
+        program = JULIA.executable if JULIA else ""
         line = [program, f"--project={installation.home()}", "--startup-file=no", "-tauto", "-e"]
         best = f"minimum(@elapsed({feature.julia}) for _ in 1:{feature.repeats})"
         line.append(f'using HoloDirect; println("best: ", {best}, " sec per loop")')

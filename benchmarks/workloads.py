@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from everything import FEATURES, THEORY
+from features import FEATURES, THEORY
 
 from holohybrid.engines import builtin
 from holohybrid.files.sources import read_model
