@@ -104,6 +104,7 @@ FEATURES = {
         "validate run{n} --engine {engine}",
         "holohybrid.validate('run{n}', engine='{engine}')",
         engines=BOTH,
+        repeats=5,
     ),
     "export": Feature(
         "Export, {} rows",

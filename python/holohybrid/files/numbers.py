@@ -33,8 +33,7 @@ def read_number(cell: str) -> Number | None:
     An error in brackets counts in the value's last digit, unless it has a decimal point. A lower
     and an upper error give their mean, and further errors add in quadrature.
     """
-    cell = _standard(cell)
-    if _PLAIN.fullmatch(cell):
+    if _PLAIN.fullmatch(cell) or _PLAIN.fullmatch(cell := _standard(cell)):
         return Number(float(cell))
     if found := _PLUS_MINUS.fullmatch(cell):
         return Number(float(found[1]), float(found[2]))

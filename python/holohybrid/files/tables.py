@@ -18,6 +18,7 @@ LARGEST_FILE = 20_000_000  # bytes
 
 _COMMENT = re.compile(r"^\s*(%|//)|(^|\s)#(?!DIV/0|N/A|VALUE!|REF!|NUM!|NAME\?)")
 _SPACED_DECIMAL_COMMAS = re.compile(r"[^\s,]+(,\d[^\s,]*)?( +[^\s,]+(,\d[^\s,]*)?)+")
+_BARE_NUMBERS = re.compile(r"-?[\d.]+(e[-+]?\d+)?(,-?[\d.]+(e[-+]?\d+)?)*")
 _BRACKET = re.compile(r"\([-+\d.,]+\)|±[\d.,]+")
 _SPACED_ERROR = re.compile(r"(?<=[\d)]) *(?:(±|\+/?-) *(?=[\d.])| (?=\([-+]?[\d.,]+\)))")
 _AS_TYPED = str.maketrans({"\N{MINUS SIGN}": "-", "\N{NO-BREAK SPACE}": " ", "{": "", "}": ""})
@@ -115,6 +116,8 @@ def _text(path: Path) -> str:
 def _cells(line: str, named: int = 0) -> list[str]:
     """The cells of a line, under a header with `named` of them."""
     line = line.strip()[: csv.field_size_limit()]
+    if _BARE_NUMBERS.fullmatch(line):  # most lines; the rest would give the same, more slowly
+        return line.split(",")
     line = _SPACED_ERROR.sub(lambda found: "±" if found[1] else "", line)
     delimiter = next((mark for mark in ";\t|," if mark in line), " ")
     if delimiter == "," and '"' not in line and _has_spaced_decimal_commas(line):
