@@ -22,6 +22,7 @@ from holohybrid.engines.kernel import (
     _inlined,
     _potential,
     _rates,
+    _set_row,
     _stages,
     _uv_exponent,
 )
@@ -49,7 +50,7 @@ def _reverse_step(
     """Pull `d_state` from the end of a taped step to its start; add that step's share to d_V."""
     state, origin, h, nu = (row[0], row[1], row[2], row[3]), row[5], row[6], _uv_exponent(pieces)
     V, dV, piece = _potential(pieces, piece, origin, state[0])
-    k[0] = _rates(V, dV, state[1], state[2])
+    _set_row(k, 0, _rates(V, dV, state[1], state[2]))
     piece = _stages(pieces, piece, origin, state, h, nu, k)
     for i in range(11, -1, -1):
         y, X, q, _ = _advance(state, h / nu, _A[i], k, i)

@@ -30,8 +30,17 @@ Pieces = tuple[Floats, Floats, Floats]  # breaks, centres, coefficients
 _A, _B, _C, _E3, _E5 = (
     np.ascontiguousarray(part) for part in (DOP853.A, DOP853.B, DOP853.C, DOP853.E3, DOP853.E5)
 )
-_compiled = compiled(nogil=True, error_model="numpy", fastmath={"contract", "arcp"})
+_compiled = compiled(
+    nogil=True, no_cfunc_wrapper=True, error_model="numpy", fastmath={"contract", "arcp"}
+)
 _inlined = njit(inline="always")
+
+
+@_inlined
+def _set_row(table: Floats, row: int, values: tuple[float, ...]) -> None:
+    """table[row] = values, for which Numba would spend seconds compiling an error message."""
+    for j in range(len(values)):
+        table[row, j] = values[j]
 
 
 @_inlined
@@ -140,9 +149,10 @@ def integrate(
     for _ in range(MOST_STEPS):
         y, X, q, I = state
         V, dV, piece = _potential(pieces, piece, origin, y)
-        k[0] = rates = _rates(V, dV, X, q)
+        rates = _rates(V, dV, X, q)
+        _set_row(k, 0, rates)
         if len(tape):
-            tape[rows] = y, X, q, I, a, origin, h
+            _set_row(tape, rows, (y, X, q, I, a, origin, h))
 
         phi, fastest = origin + y, max(fastest, abs(X))
         if phi <= 0:
