@@ -94,7 +94,7 @@ def _swendsen_wang(L: int, K: float, sweeps: int, rng: np.random.Generator) -> F
                 fourths += float(parent[site]) ** 4
         for site in range(L * L):
             spins[site] = spins[_root(parent, site)]
-        moments[sweep] = squares, 3 * squares**2 - 2 * fourths
+        moments[sweep, 0], moments[sweep, 1] = squares, 3 * squares**2 - 2 * fourths
     return moments
 
 
