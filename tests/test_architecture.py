@@ -11,7 +11,7 @@ import pytest
 import holohybrid
 
 ROOT = Path(holohybrid.__file__).parent
-SHARED = {"arrays", "compiling", "errors", "levenberg", "progress", "text"}
+SHARED = {"arrays", "checks", "compiling", "errors", "levenberg", "progress", "text"}
 # What each package may import, besides itself and the shared modules.
 UPSTREAM = {"potentials": set(), "collapse": set()}
 UPSTREAM["engines"] = {"potentials"}

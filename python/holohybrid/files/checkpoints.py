@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from holohybrid.errors import InputError
+from holohybrid.errors import InputError, about
 from holohybrid.files import folders, runs
 from holohybrid.reconstruct.memory import Memory, State, prefixed, under
 from holohybrid.thermo.data import EquationOfState
@@ -29,7 +29,7 @@ class Checkpoint(Memory):
         self._rows = {"T": data.T, "S": data.S}
         if data.errors is not None:
             self._rows["errors"] = data.errors.log_S
-        self._settings = json.dumps(dict(settings), default=lambda number: number.item())
+        self._settings = runs.as_json(settings)
         self._opened, self._written, self.unsaved = time.perf_counter(), -np.inf, False
 
     def keep(self, states: Mapping[int, State]) -> None:
@@ -87,14 +87,12 @@ def opened(
         return
     with folders.held(folder):
         if resume and folders.contents(folder):
-            try:
+            with about(f"cannot resume {folder}"):
                 if (folder / runs.SUMMARY).exists():
                     runs.read_summary(folder)
                 if not (folder / runs.CHECKPOINT).exists():
                     raise InputError(f"it has no {runs.CHECKPOINT}")
                 checkpoint.read(folder)
-            except InputError as error:
-                raise InputError(f"cannot resume {folder}: {error}") from None
         else:
             runs.check_free(folder)
         try:

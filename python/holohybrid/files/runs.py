@@ -80,14 +80,22 @@ def claim_new(parent: Path, command: str, source: str) -> Path:
     return path
 
 
+def as_json(entries: Mapping[str, Any], indent: int | None = None) -> str:
+    """The entries may be NumPy's numbers, as a caller's settings often are."""
+    return json.dumps(dict(entries), indent=indent, default=lambda number: number.item())
+
+
+def write_json(path: Path, entries: Mapping[str, Any]) -> None:
+    folders.replace_text(path, as_json(entries, indent=2) + "\n")
+
+
 def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
     """Write this last: a folder that has it is complete, and the claim on it ends."""
     versions = {"holohybrid": holohybrid.__version__, "python": platform.python_version()}
     loaded = [name for name in ("numpy", "scipy", "numba", "torch") if name in sys.modules]
     versions |= {name: sys.modules[name].__version__ for name in loaded}
     whole = {"format_version": FORMAT_VERSION, **summary, "versions": versions}
-    with folders.replacing(folder / SUMMARY) as file:
-        file.write(json.dumps(whole, indent=2).encode() + b"\n")
+    write_json(folder / SUMMARY, whole)
     release(folder)
 
 
@@ -127,8 +135,7 @@ def save_potential(folder: Path, potential: Potential) -> None:
         for name, value in entries.items()
         if value is not None
     ]
-    with folders.replacing(folder / POTENTIAL) as file:
-        file.write("".join(lines).encode())
+    folders.replace_text(folder / POTENTIAL, "".join(lines))
 
 
 def load_potential(folder: Path) -> Potential:

@@ -11,7 +11,7 @@ import numpy as np
 
 from holohybrid.arrays import Floats
 from holohybrid.collapse.data import Observable, checked_columns
-from holohybrid.errors import InputError
+from holohybrid.errors import InputError, about
 from holohybrid.files.tables import Table, read_table
 
 MOST_FILES = 512
@@ -46,10 +46,8 @@ def read_observables(
     given = columns.split(",") if isinstance(columns, str) else columns
     groups: dict[tuple[str, str], list[_Piece]] = {}
     for i, path in enumerate(map(Path, paths)):
-        try:
+        with about(path):
             pieces = _pieces(path, given, None if sizes is None else sizes[i])
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
         for piece in pieces:
             groups.setdefault((_family(piece), piece.column), []).append(piece)
     if all(len(group) == 1 and not np.ptp(group[0].rows[0]) for group in groups.values()):

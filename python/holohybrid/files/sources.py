@@ -10,7 +10,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from holohybrid.errors import InputError
+from holohybrid.errors import InputError, about
 from holohybrid.files.columns import is_pressure, name_columns
 from holohybrid.files.measurements import from_arrays, from_columns
 from holohybrid.files.options import Matrix, Options
@@ -88,11 +88,9 @@ def _read(source: Source, options: Options) -> Potential | EquationOfState:
         raise InputError(
             f'{os.fspath(source)!r} is no file or folder, nor a model such as phiM=1 or "V=..."'
         )
-    try:
+    with about(source):
         path = Path(source)
         return load_potential(path) if path.is_dir() else _read_file(path, options)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def describe(source: Source) -> str:

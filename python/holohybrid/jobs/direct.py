@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from holohybrid import engines
+from holohybrid.checks import whole
 from holohybrid.engines.branes import Outcome, Profile
 from holohybrid.engines.julia.reference import reference_table
 from holohybrid.errors import InputError
@@ -108,6 +109,8 @@ def direct(
     reference table from Julia, for which `phi_H` may hold decimal strings. Files are written only
     if `out` names a folder.
     """
+    if points is not None:
+        points = whole("the number of points", points, 2, MOST_POINTS)
     given = {"phi_H": phi_H, "gap": gap, "points": points}
     settings = {
         name: np.asarray(value).tolist() for name, value in given.items() if value is not None
@@ -120,12 +123,10 @@ def direct(
             if phi_H is None and gap is None
             else np.asarray(gap if phi_H is None else phi_H, dtype=float).ravel()
         )
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise InputError(f"a horizon is not a number: {error}") from None
     if digits is not None and (engine == "builtin" or gap is not None):
         raise InputError("a reference table needs the Julia engine, and takes no gap")
-    if points is not None and not 2 <= points <= MOST_POINTS:
-        raise InputError(f"the number of points must lie between 2 and {MOST_POINTS:,}")
     if horizons is not None and not (
         0 < np.size(horizons) <= MOST_POINTS and np.isfinite(horizons).all()
     ):

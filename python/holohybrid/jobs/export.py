@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import holohybrid
+from holohybrid.checks import whole
 from holohybrid.errors import InputError
 from holohybrid.files.languages import LANGUAGES, source_code
 from holohybrid.files.tables import table_text
@@ -61,11 +62,10 @@ def export(
         raise InputError("--points is only for a table: a function has every digit of V")
     if format == "table" and outside != "nan":
         raise InputError("--outside is only for a function: a table stops where the run's V does")
-    if points is not None and not (isinstance(points, int) and 2 <= points <= MOST_POINTS):
-        raise InputError(f"--points must lie between 2 and {MOST_POINTS:,}")
+    points = POINTS if points is None else whole("--points", points, 2, MOST_POINTS)
     V = load(run, normalisation=normalisation, outside=outside, allow_unconverged=allow_unconverged)
     if format == "table":
-        text = table_text(_columns(V, points or POINTS))
+        text = table_text(_columns(V, points))
     else:
         text = source_code(LANGUAGES[format], V.function, _heading(V))
     if path is not None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from holohybrid import engines
 from holohybrid.engines.branes import Engine
-from holohybrid.errors import InputError
+from holohybrid.errors import InputError, about
 from holohybrid.files import checkpoints, sources
 from holohybrid.files.options import Matrix
 from holohybrid.files.runs import WEIGHTS, check_free, read_arrays
@@ -79,7 +79,8 @@ def inverse(
         raise InputError("--method shoot has no network to start from a run")
     if start_from is not None and runs > 1:
         raise InputError("--from gives every seed the same start, so it takes no --runs")
-    saved = None if start_from is None else read_arrays(Path(start_from) / WEIGHTS)
+    with about(start_from):
+        saved = None if start_from is None else read_arrays(Path(start_from) / WEIGHTS)
     solver = engines.choose(engine)
     given = sources.read_source(
         source, columns=columns, units=units, covariance=covariance, pressure=pressure

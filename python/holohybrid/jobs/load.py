@@ -4,16 +4,15 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from holohybrid.arrays import Floats
-from holohybrid.errors import InputError
-from holohybrid.files import runs
-from holohybrid.files.tables import read_table
-from holohybrid.files.units import TEMPERATURES
+from holohybrid.checks import check_choice
+from holohybrid.errors import InputError, about
+from holohybrid.files import finished, runs
 from holohybrid.potentials.conventions import NORMALISATIONS, continued, rescaled
 from holohybrid.potentials.minima import fine_grid
 from holohybrid.potentials.piecewise import Potential
@@ -27,14 +26,6 @@ OUTSIDE = {"nan": "NaN", "quadratic": "the parabola that matches V, V' and V'' a
 Span = tuple[float, float]
 
 
-class Units(NamedTuple):
-    """Lambda is in the unit `T`. The data's entropy is N times that of the paper's kappa² = 2."""
-
-    T: str
-    Lambda: float
-    N: float
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class LoadedPotential:
     """V(phi, derivative). Every phi and V is in `normalisation`, except those of `potential`."""
@@ -45,7 +36,7 @@ class LoadedPotential:
     converged: bool | None  # None for a direct run, whose V was given
     horizons: Span | None  # where the data lie
     undetermined: list[Span]  # where the run found that they do not fix V to 0.1%
-    units: Units | None
+    units: finished.Units | None
     notes: list[str]
     summary: dict[str, Any]
     margins: Floats | None  # the rows phi, V_low - V and V_high - V
@@ -151,16 +142,12 @@ def load(
     outside: what V is where the run does not give it: "nan", or a "quadratic" continuation.
     allow_unconverged: take the V of a fit that does not reproduce its input.
     """
-    if normalisation not in NORMALISATIONS:
-        raise InputError(f"--normalisation must be {' or '.join(NORMALISATIONS)}")
-    if outside not in OUTSIDE:
-        raise InputError(f"--outside must be {' or '.join(OUTSIDE)}")
+    check_choice("--normalisation", normalisation, NORMALISATIONS)
+    check_choice("--outside", outside, OUTSIDE)
     if not isinstance(run, str | os.PathLike):
         raise InputError(f"give the folder of a run, not a {type(run).__name__}; save() makes one")
-    try:
+    with about(run):
         loaded = _read(Path(run), normalisation, outside)
-    except InputError as error:
-        raise InputError(f"{run}: {error}") from None
     if loaded.converged is False and not allow_unconverged:
         raise InputError(
             f"{run}: the fit did not converge, so its V does not reproduce the input; "
@@ -177,40 +164,12 @@ def _read(folder: Path, normalisation: str, outside: str) -> LoadedPotential:
         low, high = ends
         return factor * float(low), factor * float(high)
 
-    try:
+    with finished.intact(runs.SUMMARY):
         horizons = span(summary["horizons"]) if summary.get("horizons") else None
         undetermined = [span(ends) for ends in summary.get("undetermined") or []]
-        units, notes = _units(summary), [str(note) for note in summary["notes"]]
-    except (KeyError, TypeError, ValueError):
-        raise InputError(f"{runs.SUMMARY} is damaged") from None
+        units, notes = finished.units_in(summary), [str(note) for note in summary["notes"]]
     converged = summary["converged"] is True if "converged" in summary else None
-    margins = _margins(folder / "potential.csv", factor)
+    if (margins := finished.read_margins(folder)) is not None:
+        margins *= [[factor], [factor**2], [factor**2]]
     facts = converged, horizons, undetermined, units, notes, summary, margins
     return LoadedPotential(potential, normalisation, outside, *facts)
-
-
-def _units(summary: dict[str, Any]) -> Units | None:
-    if (given := summary.get("units")) is None:
-        if (N := summary.get("uv_degrees_of_freedom")) is None:
-            return None
-        given = {"T": "Lambda", "Lambda": 1, "N": N}
-    units = Units(given["T"] or "Lambda", float(given["Lambda"]), float(given["N"]))
-    if units.T not in TEMPERATURES or not (units.Lambda > 0 and units.N > 0):
-        raise ValueError
-    return units
-
-
-def _margins(path: Path, factor: int) -> Floats | None:
-    if not path.exists():
-        return None
-    try:
-        table = read_table(path)
-        columns = dict(zip(table.preamble[-1], table.values.T, strict=True))
-        if "V_low" not in columns:
-            return None
-        phi, V, low, high = (columns[name] for name in ("phi", "V", "V_low", "V_high"))
-        if not (np.diff(phi) > 0).all():
-            raise ValueError
-    except (IndexError, KeyError, ValueError):
-        raise InputError(f"{path.name} is damaged") from None
-    return np.array([factor * phi, factor**2 * (low - V), factor**2 * (high - V)])

@@ -1,6 +1,5 @@
 """The gravitational paper's study, from its experiments to its figures."""
 
-import json
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import asdict
@@ -62,12 +61,11 @@ def _path(folder: Path, experiment: Experiment) -> Path:
 
 def _open(folder: Path, effort: Effort) -> dict[Experiment, Record]:
     """Begin a study in an empty folder, or read what one of the same effort has measured."""
-    stamp = json.dumps(asdict(effort)).encode()
+    stamp = runs.as_json(asdict(effort))
     if not (folder / EFFORT).exists():
         runs.check_free(folder)
-        with folders.replacing(folder / EFFORT) as file:
-            file.write(stamp)
-    elif (folder / EFFORT).read_bytes() != stamp:
+        folders.replace_text(folder / EFFORT, stamp)
+    elif (folder / EFFORT).read_bytes() != stamp.encode():
         raise InputError(
             f"{folder} holds a study of another setting (see its {EFFORT}); "
             "add or drop --quick, or choose another --out"

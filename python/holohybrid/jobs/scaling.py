@@ -4,12 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
+from holohybrid.checks import check_choice, whole
 from holohybrid.collapse import paper, training
 from holohybrid.collapse.bootstrap import resample
 from holohybrid.collapse.cuts import Cut
@@ -67,7 +67,9 @@ def scaling(
     bootstrap: how many refits to make, as a check of the statistical errors.
     method, preset, activation: "network" or "gp"; "default" or "paper"; "gelu" or "rational".
     """
-    _check_options(method, preset, activation, bootstrap, seed)
+    bootstrap = 0 if bootstrap == 0 else whole("--bootstrap", bootstrap, 10, MOST_RESAMPLES)
+    seed = whole("--seed", seed, 0)
+    _check_options(method, preset, activation, bootstrap)
     if out is not None:
         runs.check_free(out)
     name, data = _read(source, example, columns, sizes, seed)
@@ -109,8 +111,8 @@ def scaling(
         "window": None if window is None else [_finite(end) for end in np.ravel(window)],
         "smallest_L": float(smallest_L),
         "plain": bool(plain),
-        "bootstrap": int(bootstrap),
-        "seed": int(seed),
+        "bootstrap": bootstrap,
+        "seed": seed,
     }
     result = ScalingResult(name, settings, data, cut, fit, widest, judged, found, samples)
     if out is not None:
@@ -181,26 +183,14 @@ def _limits(window: float | tuple[float, float] | None, smallest_L: float) -> Cu
     return cut
 
 
-def _check_options(
-    method: str, preset: str, activation: str | None, bootstrap: int, seed: int
-) -> None:
-    for option, value, allowed in (
-        ("method", method, ("network", "gp")),
-        ("preset", preset, ("default", "paper")),
-        ("activation", activation or "gelu", tuple(ACTIVATIONS)),
-    ):
-        if value not in allowed:
-            raise InputError(f"--{option} is {' or '.join(allowed)}, not {value!r:.40}")
+def _check_options(method: str, preset: str, activation: str | None, bootstrap: int) -> None:
+    check_choice("--method", method, ("network", "gp"))
+    check_choice("--preset", preset, ("default", "paper"))
+    check_choice("--activation", activation or "gelu", ACTIVATIONS)
     if method == "gp" and (preset == "paper" or activation):
         raise InputError("--preset and --activation apply to the network, not to --method gp")
-    if not isinstance(bootstrap, Integral) or not (
-        bootstrap == 0 or 10 <= bootstrap <= MOST_RESAMPLES
-    ):
-        raise InputError(f"--bootstrap takes between 10 and {MOST_RESAMPLES:,} refits")
     if bootstrap and preset == "paper":
         raise InputError("--bootstrap would repeat the paper's long training; vary --seed instead")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError("--seed must be a whole number, 0 or more")
 
 
 def _check_data(data: Data, cut: Cut, law: Law, other: str | None) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from holohybrid.checks import whole
 from holohybrid.errors import InputError, SolverError
 from holohybrid.jobs.saved import Folder
 from holohybrid.jobs.sweep_result import SweepResult
@@ -61,8 +62,8 @@ def sweep(
     began = time.perf_counter()
     if scheduler is not None and workers is not None:
         raise InputError("--scheduler takes no --workers: the cluster has its own")
-    if workers is not None and not 1 <= workers <= MOST_WORKERS:
-        raise InputError(f"the number of workers must lie between 1 and {MOST_WORKERS}")
+    if workers is not None:
+        workers = whole("the number of workers", workers, 1, MOST_WORKERS)
     planned = plan(job, sources, parameters or {}, seeds, critical, options)
     result = SweepResult(planned, None if out is None else Path(out))
 

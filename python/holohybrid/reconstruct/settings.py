@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
+from holohybrid.checks import check_choice, whole
 from holohybrid.errors import InputError
 
 Delta = float | Literal["fit"] | None
@@ -38,14 +40,11 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, allowed in _CHOICES.items():
-            if (value := getattr(self, name)) not in allowed:
-                raise InputError(f"the {name} must be {' or '.join(allowed)}, not {value!r}")
-        if self.epochs is not None and self.epochs < 1:
-            raise InputError(f"the number of epochs must be at least 1, not {self.epochs}")
-        if not 1 <= self.runs <= MOST_RUNS:
-            raise InputError(f"--runs must lie between 1 and {MOST_RUNS}, not at {self.runs}")
-        if not 0 <= self.seed <= 2**63 - self.runs:
-            raise InputError(f"the seeds must lie between 0 and 2^63 - 1, not at {self.seed}")
+            check_choice(f"--{name}", getattr(self, name), allowed)
+        keep = partial(object.__setattr__, self)  # the class is frozen
+        keep("epochs", None if self.epochs is None else whole("--epochs", self.epochs, 1))
+        keep("runs", whole("--runs", self.runs, 1, MOST_RUNS))
+        keep("seed", whole("--seed", self.seed, 0, 2**63 - self.runs))
         if self.delta not in (None, "fit") and (
             isinstance(self.delta, str) or not 2 < (self.delta or 0) < 4
         ):

@@ -34,7 +34,7 @@ class Ultraviolet:
         cls, data: EquationOfState, delta: Delta, free_uv: bool, uv_limit: float | None = None
     ) -> "Ultraviolet":
         """In physical units Lambda is always fitted, and N unless `uv_limit` gives N pi⁴."""
-        sketch, given = Sketch.of(data), float(delta) if isinstance(delta, int | float) else None
+        sketch, given = Sketch.of(data), None if delta is None or delta == "fit" else float(delta)
         noisy, physical = sketch.noise > NOISY, data.unit is not None
         fit_N = uv_limit is None and (free_uv or physical)
         log_N = None if fit_N else 0.0 if uv_limit is None else float(np.log(uv_limit) - LOG_UV)

@@ -12,6 +12,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 import holohybrid
+from holohybrid.checks import whole
 from holohybrid.errors import InputError
 from holohybrid.files.sources import FORMULA
 from holohybrid.reconstruct.settings import Settings
@@ -149,9 +150,10 @@ def _seeds(seeds: int | Iterable[int] | None, options: Mapping[str, Any]) -> lis
     if "seed" not in options:
         raise InputError("a direct job has nothing random in it, so it takes no seeds")
     if not isinstance(seeds, Iterable):
-        check_count(seeds)
-        seeds = range(options["seed"], options["seed"] + seeds)
-    if not (chosen := [int(seed) for seed in seeds]):
+        first, count = whole("--seed", options["seed"], 0), whole("--seeds", seeds, 1)
+        check_count(count)
+        seeds = range(first, first + count)
+    if not (chosen := [whole("a seed", seed, 0) for seed in seeds]):
         raise InputError("give at least one seed")
     return chosen
 

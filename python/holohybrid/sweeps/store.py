@@ -46,8 +46,7 @@ class Store:
     def publish(self, job: Job, folder: Path) -> None:
         """Move a complete folder from the job's bench into place."""
         sizes = {path.name: path.stat().st_size for path in folders.contents(folder)}
-        with folders.replacing(folder / SIZES) as file:
-            file.write(json.dumps(sizes).encode())
+        runs.write_json(folder / SIZES, sizes)
         target = self.root / JOBS / job.name
         target.parent.mkdir(exist_ok=True)
         shutil.rmtree(target, ignore_errors=True)
@@ -75,8 +74,7 @@ def opened(root: Path) -> Iterator[Store]:
         runs.check_free(root)
     with folders.held(root):
         store = Store(root.absolute(), uuid.uuid4().hex)
-        with folders.replacing(root / MARK) as file:
-            file.write(store.token.encode())
+        folders.replace_text(root / MARK, store.token)
         try:
             yield store
         finally:
