@@ -217,3 +217,25 @@ def test_a_checkpoint_in_format_1_still_resumes(tmp_path):
     losses = result.network.history[:, 1]
     assert (len(saved), losses[:12].tolist()) == (12, saved.tolist())
     assert losses[-1] < losses[-2] < saved[-1]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"units": "GeV"}, "units was MeV and is now GeV"),
+        ({"covariance": 0.5 + 0.5 * np.eye(40)}, "another equation of state"),
+    ],
+)
+def test_rows_that_are_read_another_way_do_not_resume(change, cause, tmp_path):
+    """A finished folder is not written again, so it would pass for the result of the new rows."""
+    rows = read_source(TABLE).thinned(40)
+
+    def open_with(**options):
+        data = read_source((rows.T, rows.S, rows.S / 100), **{"units": "MeV"} | options)
+        with checkpoints.opened(tmp_path, True, data, {}) as checkpoint:
+            checkpoint.write()
+
+    open_with()
+    open_with()
+    with pytest.raises(InputError, match=cause):
+        open_with(**change)

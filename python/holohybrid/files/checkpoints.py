@@ -18,6 +18,7 @@ from holohybrid.thermo.data import EquationOfState
 INTERVAL = 5.0  # seconds between writes
 SAME_ROWS = 1e-9  # a model's rows differ in their last digits from one machine to another
 FREE_TO_CHANGE = ("device",)
+OTHER_ERRORS = "other_errors"  # only their sizes are kept, and an older checkpoint has none
 
 
 class Checkpoint(Memory):
@@ -27,9 +28,11 @@ class Checkpoint(Memory):
         super().__init__()
         self.folder, self.finished, self.earlier_seconds = folder, False, 0.0
         self._rows = {"T": data.T, "S": data.S}
-        if data.errors is not None:
-            self._rows["errors"] = data.errors.log_S
-        self._settings = runs.as_json(settings)
+        if (errors := data.errors) is not None:
+            others = errors.log_T, errors.slope, errors.covariance
+            sizes = [0.0 if each is None else np.linalg.norm(each) for each in others]
+            self._rows |= {"errors": errors.log_S, OTHER_ERRORS: np.array(sizes)}
+        self._settings = runs.as_json({**settings, "units": data.unit or "Lambda"})
         self._opened, self._written, self.unsaved = time.perf_counter(), -np.inf, False
 
     def keep(self, states: Mapping[int, State]) -> None:
@@ -66,9 +69,10 @@ class Checkpoint(Memory):
         if changes:
             raise InputError(f"it was started with other settings: {', '.join(changes)}")
         rows = under("rows", arrays)
-        if rows.keys() != self._rows.keys() or not all(
-            rows[name].shape == column.shape and np.allclose(rows[name], column, SAME_ROWS, 0)
-            for name, column in self._rows.items()
+        if (rows.keys() ^ self._rows.keys()) - {OTHER_ERRORS} or not all(
+            column.shape == self._rows[name].shape
+            and np.allclose(column, self._rows[name], SAME_ROWS, 0)
+            for name, column in rows.items()
         ):
             raise InputError("it was started with another equation of state")
         self.states = {seed: under(f"seed{seed}", arrays) for seed in arrays["seeds"].tolist()}
