@@ -35,6 +35,11 @@ def rms(values: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
 
 
+def step_lengths(points: Floats) -> Floats:
+    """The distance from each point in a plane to the next."""
+    return np.hypot(*np.diff(points, axis=0).T)
+
+
 def runs_of(flags: Flags) -> list[tuple[int, int]]:
     """The first and last index of each run of true values."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))

@@ -10,6 +10,6 @@ def silent(stage: str, done: int, total: int, status: str) -> None:
     """Ignore progress."""
 
 
-def labelled(label: str, progress: Progress) -> Progress:
+def with_label(label: str, progress: Progress) -> Progress:
     """`progress`, with the label before the name of each stage."""
     return lambda stage, done, total, status: progress(f"{label}: {stage}", done, total, status)

@@ -21,6 +21,7 @@ USUAL_OMEGA = 1.0
 OMEGA_RANGE = (0.25, 4.0)  # towards 0, a correction cannot be told from the leading term
 LARGEST_EXPONENT = 20.0
 VAGUE = 10.0
+MARGIN = 1e-2
 
 Bounds = tuple[float | None, float | None]
 
@@ -48,14 +49,14 @@ class Interval:
             return self.high - softplus, -sigmoid
         return theta, 1.0
 
-    def theta(self, value: float, margin: float = 1e-2) -> float:
-        """The inverse, of a value that is first moved inside by `margin`, where θ has a grip."""
+    def theta(self, value: float) -> float:
+        """The inverse, of a value that is first moved inside by MARGIN, where θ has a grip."""
         if math.isfinite(width := self.high - self.low):
-            margin *= min(1, 1 / width)
+            margin = MARGIN * min(1, 1 / width)
             share = min(max((value - self.low) / width, margin), 1 - margin)
             return math.log(share / (1 - share))
         if math.isfinite(distance := min(value - self.low, self.high - value)):
-            distance = max(distance, margin)
+            distance = max(distance, MARGIN)
             return distance + math.log(-math.expm1(-distance))
         return value
 

@@ -101,10 +101,14 @@ def table_text(columns: Mapping[str, ArrayLike]) -> str:
     return text.getvalue()
 
 
+def check_size(path: Path) -> None:
+    if path.stat().st_size > LARGEST_FILE:
+        raise InputError(f"the file is larger than the limit of {LARGEST_FILE // 10**6} MB")
+
+
 def _text(path: Path) -> str:
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"the file is larger than the limit of {LARGEST_FILE // 10**6} MB")
+        check_size(path)
         text = path.read_bytes().decode("utf-8-sig", errors="replace")
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}") from None

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import median_filter
 
-from holohybrid.arrays import Flags, Floats, Integers, rms
+from holohybrid.arrays import Flags, Floats, Integers, rms, step_lengths
 from holohybrid.engines import builtin
 from holohybrid.engines.branes import Engine
 from holohybrid.potentials.piecewise import Potential
@@ -69,7 +69,7 @@ class Validation:
         """The rms scatter of the other rows about their neighbours. A smooth misfit adds none."""
         kept = ~self.outliers
         along = np.unique(self.phi_H[kept], return_index=True)[1]
-        jumps = np.hypot(*np.diff(self.offsets[kept][along], axis=0).T)
+        jumps = step_lengths(self.offsets[kept][along])
         return rms(median_filter(jumps, 15)) if jumps.size else 0.0
 
     def accepts(self, refined: bool) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.stats import mannwhitneyu
 
-from holohybrid.arrays import Floats
+from holohybrid.arrays import Floats, rms
 from holohybrid.study.plan import (
     FALSE_VACUUM,
     HARD,
@@ -125,7 +125,7 @@ def _runs(phi_M: float, record: Record) -> Iterator[Row]:
     known = ~np.isnan(record["delta_T"])
     delta_T = record["delta_T"][known] if known.any() else np.array([np.nan])  # hottest first
     paper = "below 1e-2" if phi_M == 5 else "about 1e-2"
-    yield _error("Fig. 9", f"{of} rms dT", paper, 1e-2, np.sqrt(np.mean(delta_T**2)))
+    yield _error("Fig. 9", f"{of} rms dT", paper, 1e-2, rms(delta_T))
     paper = "about 5e-2" if phi_M == 1.08 else "below 5e-2"
     yield _error("Fig. 9", f"{of} largest dT", paper, 5e-2, delta_T.max())
     yield _error("Fig. 9", f"{of} dT at the least S", "about 2e-3", 2e-3, delta_T[-1])

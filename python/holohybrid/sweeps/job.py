@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 import holohybrid
-from holohybrid.errors import InputError
+from holohybrid.errors import InputError, about
 from holohybrid.files import runs
-from holohybrid.files.tables import LARGEST_FILE
+from holohybrid.files.tables import check_size
 from holohybrid.potentials.formula import substitute
 
 
@@ -35,8 +35,9 @@ class Input:
                 parts = [
                     p for name in (runs.POTENTIAL, runs.WEIGHTS) if (p := path / name).exists()
                 ]
-            if any(part.stat().st_size > LARGEST_FILE for part in parts):
-                raise InputError(f"{label} is larger than the limit of {LARGEST_FILE // 10**6} MB")
+            for part in parts:
+                with about(part):
+                    check_size(part)
             return cls(label, {part.name: part.read_bytes() for part in parts}, path.is_dir())
         except OSError as error:
             raise InputError(f"cannot read {label}: {error.strerror}") from None

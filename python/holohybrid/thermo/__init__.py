@@ -1,1 +1,1 @@
-"""Equations of state: a theory's curve, its transitions and states, and input data."""
+"""Equations of state: a theory's curve, its transitions and states, and rows as input."""

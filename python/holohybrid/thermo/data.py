@@ -96,11 +96,11 @@ class EquationOfState:
             raise InputError(
                 f"{word} {numbers[i]}: T and S must be positive, but are {T[i]:g} and {S[i]:g}"
             )
-        if (distinct := len(np.unique(T + 1j * S))) < FEWEST_ROWS:
+        data = cls(T, S, numbers)
+        if (distinct := len(data.distinct_rows())) < FEWEST_ROWS:
             raise InputError(
                 f"too few rows: an equation of state needs {FEWEST_ROWS}, and this has {distinct}"
             )
-        data = cls(T, S, numbers)
         if np.ptp(data.freedom) < 0.01:
             raise InputError("S/T^3 changes by less than 1%, so these rows say nothing about V")
         return data
@@ -126,7 +126,10 @@ class EquationOfState:
 
     def distinct(self) -> "EquationOfState":
         """Without repeats, in order of T."""
-        return self[np.unique(self.T + 1j * self.S, return_index=True)[1]]
+        return self[self.distinct_rows()]
+
+    def distinct_rows(self) -> Integers:
+        return np.unique(self.T + 1j * self.S, return_index=True)[1]
 
     def thinned(self, most: int) -> "EquationOfState":
         return self[np.linspace(0, len(self) - 1, min(len(self), most)).astype(int)]

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import median_filter
 from scipy.special import gammaln
 
-from holohybrid.arrays import Flags, Floats
+from holohybrid.arrays import Flags, Floats, step_lengths
 from holohybrid.thermo.correlations import highest_difference
 from holohybrid.thermo.data import FEWEST_ROWS, EquationOfState, Scale
 
@@ -148,7 +148,7 @@ def scatter(points: Floats) -> Floats:
     reach = 3
     if len(points) <= 2 * reach:
         return np.zeros(len(points))
-    length = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T) + 1e-12))
+    length = np.append(0, np.cumsum(step_lengths(points) + 1e-12))
     nodes = sliding_window_view(length, 2 * reach + 1)
     weights = highest_difference(nodes)
     misses = np.einsum("rk,rck->rc", weights, sliding_window_view(points, 2 * reach + 1, axis=0))

@@ -19,7 +19,7 @@ def sample(
     the horizon's radius, which crowd them in the IR and thin them in the UV.
     """
     freedom, (radii, crossover) = data.freedom, horizon_radii(data)
-    distinct = np.unique(data.T + 1j * data.S, return_index=True)[1]
+    distinct = data.distinct_rows()
     inside = np.minimum(-freedom, freedom - freedom.min())[distinct]
     margin = min(plateau * min(1, np.ptp(freedom)), np.sort(inside)[-FEWEST_ROWS])
     rows = distinct[inside >= margin]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.interpolate import BSpline, CubicHermiteSpline
 
-from holohybrid.arrays import Floats, Integers
+from holohybrid.arrays import Floats, Integers, step_lengths
 from holohybrid.thermo.correlations import roughness
 from holohybrid.thermo.data import FEWEST_ROWS, LOG_UV, EquationOfState
 
@@ -66,7 +66,7 @@ def _along_curve(points: Floats) -> tuple[Integers, float]:
     """
     distinct = np.unique(points @ [1, 1j], return_index=True)[1]
     orders = [distinct[np.argsort(-points[distinct] @ [tilt, 1])] for tilt in TILTS]
-    lengths = [np.hypot(*np.diff(points[order], axis=0).T).sum() for order in orders]
+    lengths = [step_lengths(points[order]).sum() for order in orders]
     best = int(np.argmax(lengths <= np.min(lengths) * (1 + 1e-9)))
     return orders[best], TILTS[best]
 
@@ -117,7 +117,7 @@ def _smoothed(points: Floats, tilt: float) -> Floats:
     along = -points @ [tilt, 1]
     groups = np.array_split(np.arange(len(points)), int(np.clip(len(points) // 4, 2, 30)))
     corners = np.array([points[group].mean(axis=0) for group in groups])
-    length = np.append(0, np.cumsum(np.hypot(*np.diff(corners, axis=0).T)))
+    length = np.append(0, np.cumsum(step_lengths(corners)))
     polygon = BSpline(np.pad(-corners @ [tilt, 1], 1, "edge"), length, 1)
     t = polygon(along)
     t = (t - t[0]) / (t[-1] - t[0])

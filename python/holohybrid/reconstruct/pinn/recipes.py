@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from holohybrid.errors import InputError
-from holohybrid.progress import Progress, labelled
+from holohybrid.progress import Progress, with_label
 from holohybrid.reconstruct.guesses.estimates import first_branch, without_spikes
 from holohybrid.reconstruct.guesses.sketch import Sketch
 from holohybrid.reconstruct.memory import Memory
@@ -46,7 +46,7 @@ def train(
     size = devices.batch_size(device)
     for seeds in (settings.seeds[i : i + size] for i in range(0, settings.runs, size)):
         label = f"Seed {seeds[0]}" if len(seeds) == 1 else f"Seeds {seeds[0]}-{seeds[-1]}"
-        report = progress if settings.runs == 1 else labelled(label, progress)
+        report = progress if settings.runs == 1 else with_label(label, progress)
         trained |= recipe(seeds, device, report, memory, start)
     where = devices.describe(device)
     return {seed: replace(trained[seed], device=where) for seed in settings.seeds}
