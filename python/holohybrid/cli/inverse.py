@@ -21,7 +21,7 @@ from holohybrid.cli.common import (
 def inverse(
     source: Annotated[list[str], typer.Argument(metavar="SOURCE", help=f"A table, {MODELS}")],
     method: Annotated[
-        str, typer.Option(help="pinn, or shoot for the fit with no network.")
+        str, typer.Option(help="pinn, or shoot for the fit with no network: the same V in seconds.")
     ] = "pinn",
     refine: Annotated[bool, typer.Option(help="Follow the network with the shooting fit.")] = True,
     preset: Annotated[str, typer.Option(help="The network's recipe: fast or paper.")] = "fast",
@@ -90,7 +90,10 @@ def inverse(
     leave(folder, result.converged)
 
 
-def validate(run: Annotated[Path, typer.Argument(metavar="RUN")], engine: Engine = "auto") -> None:
+def validate(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="The folder of an inverse run.")],
+    engine: Engine = "auto",
+) -> None:
     """Check a finished inverse run against its input again, for instance with Julia."""
     result = holohybrid.validate(run, engine=engine)
     print(result)

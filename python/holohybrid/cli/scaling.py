@@ -29,7 +29,11 @@ def scaling(
     ] = None,
     invert: Annotated[bool, typer.Option("--invert", help="Scale in 1/T instead of T.")] = False,
     fix: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Such as c2=0. May be repeated.")
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE",
+            help="Tc, c1 (1/nu) or c2, as in c2=0. May be repeated.",
+        ),
     ] = None,
     bound: Annotated[
         list[str] | None,

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from holohybrid.arrays import Flags, Floats, Integers
 from holohybrid.errors import InputError
 from holohybrid.potentials.piecewise import Potential
+from holohybrid.text import abridged
 
 LARGEST_LOG = 690.0  # of |ln T| + |ln S|, for T, S and TS to be doubles
 SMALLEST_U = 1e-9
@@ -77,6 +78,10 @@ class Profile:
     A: Floats
     Sigma: Floats
     phi: Floats
+
+    def __repr__(self) -> str:
+        columns = {name: np.ravel(getattr(self, name)) for name in ("u", "A", "Sigma", "phi")}
+        return f"phi_H = {self.phi_H:g}\n{abridged(columns)}"
 
 
 class Engine(Protocol):

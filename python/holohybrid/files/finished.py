@@ -46,6 +46,13 @@ def units_in(summary: Mapping[str, Any]) -> Units | None:
     return units
 
 
+def scale_bands_in(summary: Mapping[str, Any]) -> dict[str, tuple[float, float]]:
+    """The 95% bands on Lambda and N, where the run has them."""
+    units = summary.get("units") or {}
+    given = {name: band for name in ("Lambda", "N") if (band := units.get(f"{name}_band"))}
+    return {name: (float(low), float(high)) for name, (low, high) in given.items()}
+
+
 def read_input(folder: Path) -> EquationOfState:
     with intact(runs.INPUT):
         rows = _columns(folder / runs.INPUT)

@@ -303,7 +303,7 @@ class _Reading:
     def _sentence(self) -> str:
         name = self._unit_name()
         read = ", ".join(f"{text} (column {i + 1})" for i, text in sorted(self.used.items()))
-        unit = "units of Lambda = 1" if name == "Lambda" else f"{name}, and S in {name}^3"
+        unit = "units of Lambda = 1" if name == "Lambda" else f"{name}; results have S in {name}^3"
         names = [] if self.options.columns is not None else header(self.table)
         if ignored := [text for i, text in enumerate(names) if text and i not in self.used]:
             self.remarks.append(f"not used: {', '.join(ignored):.120}")

@@ -18,7 +18,7 @@ from holohybrid.files.runs import load_potential
 from holohybrid.files.tables import read_table
 from holohybrid.potentials.callables import from_function
 from holohybrid.potentials.family import family
-from holohybrid.potentials.formula import formula
+from holohybrid.potentials.formula import LONGEST, formula, substitute
 from holohybrid.potentials.piecewise import Potential
 from holohybrid.potentials.tabulated import from_table
 from holohybrid.thermo.data import EquationOfState
@@ -33,6 +33,8 @@ class Result(Protocol):
 Model = str | os.PathLike[str] | Potential | Result | Callable[[float], float]
 Source = Model | EquationOfState | tuple[ArrayLike, ...]
 
+_RANGES = "lists and ranges are for sweep"
+_VALUE = re.compile(r"[\s,;]+([^\W\d]\w*)\s*=\s*")
 _PARAMETER = re.compile(r"phi_?([MQ])\s*=\s*(\S+?)(?:[\s,;]+(?=phi)|$)", re.IGNORECASE)
 FORMULA = re.compile(r"\s*V\s*(\(\s*(phi|φ)\s*\))?\s*=")
 
@@ -78,12 +80,15 @@ def _read(source: Source, options: Options) -> Potential | EquationOfState:
     if callable(source):
         return from_function(source)
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"cannot take a {type(source).__name__} as a model or as (T, S)")
+        raise InputError(
+            f"cannot take this {type(source).__name__}: give a model, a path, or the columns in a "
+            "tuple, (T, S) or (T, S, dS)"
+        )
     if isinstance(source, str) and not os.path.isfile(source):
         if _PARAMETER.match(source.strip()):
             return _family(source.strip())
         if start := FORMULA.match(source):
-            return formula(source[start.end() :])
+            return _formula(source[start.end() :])
     if not os.path.exists(source):
         raise InputError(
             f'{os.fspath(source)!r} is no file or folder, nor a model such as phiM=1 or "V=..."'
@@ -101,6 +106,20 @@ def describe(source: Source) -> str:
     return getattr(source, "__name__", type(source).__name__)
 
 
+def _formula(text: str) -> Potential:
+    """An expression, which may be followed by the values of its names: -3*cosh(g*phi) g=1.2."""
+    expression, *named = _VALUE.split(text) if len(text) <= LONGEST else [text]
+    if not named:
+        return formula(expression)
+    try:
+        values = dict(zip(named[::2], map(float, named[1::2]), strict=True))
+    except ValueError:
+        raise InputError(f"give each name in the formula one number; {_RANGES}") from None
+    if 2 * len(values) < len(named):
+        raise InputError("a name in the formula is given two values")
+    return formula(substitute(expression, values))
+
+
 def _family(text: str) -> Potential:
     found = _PARAMETER.findall(text)
     try:
@@ -108,7 +127,9 @@ def _family(text: str) -> Potential:
     except InvalidOperation:
         values = {}
     if "phi_M" not in values or len(values) != len(found) or _PARAMETER.sub("", text):
-        raise InputError(f"cannot read the model {text!r}; write it as phiM=1 or phiM=1 phiQ=12")
+        raise InputError(
+            f"cannot read the model {text!r}; write it as phiM=1 or phiM=1 phiQ=12; {_RANGES}"
+        )
     if any(value.is_nan() for value in values.values()):
         raise InputError(f"the model {text!r} has a parameter that is not a number")
     return family(**values)

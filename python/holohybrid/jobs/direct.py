@@ -81,7 +81,7 @@ class DirectResult(Result):
 
     def _lines(self) -> list[Line]:
         T = self.states.T
-        span = f", T from {T.min():.6g} to {T.max():.6g}" if len(T) else ""
+        span = f", T/Lambda from {T.min():.6g} to {T.max():.6g}" if len(T) else ""
         failures = [f"phi_H = {phi_H:g}: {outcome.message}" for phi_H, outcome in self.failed]
         return [
             ("model", f"{self.source} (Delta = {self.delta:.9g})"),

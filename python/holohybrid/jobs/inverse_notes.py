@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from holohybrid.arrays import runs_of
 from holohybrid.reconstruct.bands import Z_95
@@ -15,20 +16,39 @@ if TYPE_CHECKING:
     from holohybrid.jobs.inverse_result import InverseResult
 
 FAR_FROM_UV = 0.15  # of the first horizon
+FAR_BELOW_LIMIT = 0.5  # of pi⁴, for the largest S/T³; lattice QCD has about 0.2
+SPIKE = 5  # times any other row's distance from its neighbours
+ABSURD_FACTOR = 30  # by which error bars are too small
 
 
 def notes(result: "InverseResult") -> list[str]:
-    verdict = "The recovered V does not reproduce the input. Do not use these numbers."
     return [
-        *([] if result.converged else [verdict]),
+        *([] if result.converged else _on_the_failure(result)),
         *_on_the_ultraviolet(result),
         *_on_the_rows(result),
         *_on_the_potential(result),
     ]
 
 
+def _on_the_failure(result: "InverseResult") -> Iterator[str]:
+    yield "The recovered V does not reproduce the input. Do not use these numbers."
+    order = np.argsort(result.data.T)
+    log_ratio = result.data.plane[order, 1]
+    spikes = np.abs(log_ratio - median_filter(log_ratio, 5, mode="nearest"))
+    second, worst = np.argsort(spikes)[-2:]
+    if spikes[worst] > SPIKE * max(spikes[second], np.median(np.abs(np.diff(log_ratio)))):
+        line = result.data.lines[order[worst]]
+        yield f"Line {line} stands far out from its neighbours: check it for a typo."
+
+
 def _on_the_ultraviolet(result: "InverseResult") -> Iterator[str]:
     uv, inferred = result.uv, result.best.inferred
+    highest = np.exp(result.data.plane[:, 1].max())
+    if result.data.unit is None and result.N == 1 and highest < FAR_BELOW_LIMIT * np.pi**4:
+        yield (
+            "T was taken in units of Lambda, where S/T^3 tends to pi^4 = 97.4, but the rows reach "
+            f"only {highest:.3g}. If T is in GeV or T_c, this V is wrong: give --units."
+        )
     if (
         result.delta_was_fitted
         and result.settings["delta"] is None
@@ -76,6 +96,11 @@ def _on_the_rows(result: "InverseResult") -> Iterator[str]:
     elif inferred.noise.factor > 1:
         factor = inferred.noise.factor
         yield f"The rows scatter more than their errors, which were multiplied by {factor:.2g}."
+        if factor > ABSURD_FACTOR:
+            yield (
+                "Errors so small are probably in another unit, such as those of s/T^3 beside S. "
+                "Do not use these numbers: correct the errors, or leave them out."
+            )
     if inferred.jump is not None:
         hot, cold = np.exp(inferred.jump.points[:, 0])
         where = " to ".join(dict.fromkeys([f"{cold:.6g}", f"{hot:.6g}"]))

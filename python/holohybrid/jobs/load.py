@@ -37,6 +37,7 @@ class LoadedPotential:
     horizons: Span | None  # where the data lie
     undetermined: list[Span]  # where the run found that they do not fix V to 0.1%
     units: finished.Units | None
+    scale_bands: dict[str, Span]  # the 95% bands on Lambda and N
     notes: list[str]
     summary: dict[str, Any]
     margins: Floats | None  # the rows phi, V_low - V and V_high - V
@@ -122,6 +123,9 @@ class LoadedPotential:
         if (units := self.units) is not None:
             scale = "" if units.T == "Lambda" else f"Lambda = {units.Lambda:.9g} {units.T}, "
             lines.append(("scale", f"{scale}N = {units.N:.9g}, so kappa^2 = {2 / units.N:.9g}"))
+        if self.scale_bands:
+            bands = [f"{name} in {intervals([band], 4)}" for name, band in self.scale_bands.items()]
+            lines.append(("95% bands", f"{', '.join(bands)}; use the values above with this V"))
         return lines
 
     def __repr__(self) -> str:
@@ -145,7 +149,7 @@ def load(
     check_choice("--normalisation", normalisation, NORMALISATIONS)
     check_choice("--outside", outside, OUTSIDE)
     if not isinstance(run, str | os.PathLike):
-        raise InputError(f"give the folder of a run, not a {type(run).__name__}; save() makes one")
+        raise InputError("give the folder of a run; result.save(folder) makes one and returns it")
     with about(run):
         loaded = _read(Path(run), normalisation, outside)
     if loaded.converged is False and not allow_unconverged:
@@ -168,8 +172,9 @@ def _read(folder: Path, normalisation: str, outside: str) -> LoadedPotential:
         horizons = span(summary["horizons"]) if summary.get("horizons") else None
         undetermined = [span(ends) for ends in summary.get("undetermined") or []]
         units, notes = finished.units_in(summary), [str(note) for note in summary["notes"]]
+        bands = finished.scale_bands_in(summary)
     converged = summary["converged"] is True if "converged" in summary else None
     if (margins := finished.read_margins(folder)) is not None:
         margins *= [[factor], [factor**2], [factor**2]]
-    facts = converged, horizons, undetermined, units, notes, summary, margins
+    facts = converged, horizons, undetermined, units, bands, notes, summary, margins
     return LoadedPotential(potential, normalisation, outside, *facts)

@@ -78,6 +78,8 @@ class Result(Saved):
                 heat = with_band(each.latent_heat, band.get("latent_heat"), digits)
                 text += f", latent heat {heat}" + (f" {unit}^4" if unit else "")
             lines.append(("transition", text))
+        if not self.transitions and (found := self.thermodynamics) is not None:
+            lines.append(("transition", "none found" if found.complete else "not determined"))
         return lines
 
     def __repr__(self) -> str:

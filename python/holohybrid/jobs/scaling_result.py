@@ -84,6 +84,12 @@ class ScalingResult(Saved):
     def notes(self) -> list[str]:
         """What to know before using the numbers."""
         notes = list(verdict.remarks(self.fit, self.default_fit, self.survey))
+        for name, each in zip(self.fit.law.names[C2:], self.data, strict=True):
+            if self.converged and abs((c2 := self.estimates[name]).value) < 2 * c2.error:
+                notes.append(
+                    f"{name} is within 2 errors of 0; if {each.name} is dimensionless, as a "
+                    f"Binder ratio is, give --fix {name}=0"
+                )
         if self.settings["preset"] == "paper":
             notes.append("the paper's loss widens the smallest error bars; χ² has the true ones")
         if self.fit.points < self.cut.count(self.data):
@@ -145,6 +151,16 @@ class ScalingResult(Saved):
             "chi2_per_dof": fit.chi2_per_dof,
         }
 
+    def _meaning(self, name: str) -> str:
+        """Whose exponent it is. The sign of c2 alone made it a beta or a gamma."""
+        stem, _, number = name.removesuffix("/nu").partition("_")
+        whose = self.data[int(number or 1) - 1].name
+        return {
+            "c2": f"; of {whose}" if len(self.data) > 1 else "",
+            "beta": f"if {whose} is an order parameter",
+            "gamma": f"if {whose} is a susceptibility",
+        }.get(stem, "")
+
     def __repr__(self) -> str:
         lines = [
             ("data", f"{e.name}: {len(e)} points, L = {', '.join(f'{L:g}' for L in e.sizes)}")
@@ -165,7 +181,7 @@ class ScalingResult(Saved):
             kinds = {k: getattr(each, k) for k in ("statistical", "systematic", "bootstrap")}
             parts = ", ".join(f"{kind} {e:.2g}" for kind, e in kinds.items() if e is not None)
             detail = (parts if each.error else "fixed") if name in self.fit.law.names else ""
-            lines.append((name, f"{each!r:<24} {detail}".rstrip()))
+            lines.append((name, f"{each!r:<24} {detail}{self._meaning(name)}".rstrip()))
         lines.append(("converged", "yes" if self.converged else "NO: " + "; ".join(self.failures)))
         return labelled(lines, self.notes)
 

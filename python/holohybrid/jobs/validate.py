@@ -1,7 +1,8 @@
 """Referee a finished inverse run again, with either engine and on any machine."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,16 +14,38 @@ from holohybrid.reconstruct import validation
 from holohybrid.text import labelled
 from holohybrid.thermo.data import Scale
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-@dataclass(frozen=True, repr=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class ValidateResult:
     engine: str
     converged: bool
-    curve_error_rms: float
-    curve_error_max: float
+    check: validation.Validation
+
+    @property
+    def curve_error_rms(self) -> float:
+        return self.check.rms
+
+    @property
+    def curve_error_max(self) -> float:
+        return float(self.check.curve_error.max())
+
+    def summary(self) -> dict[str, object]:
+        """What validation_<engine>.json holds."""
+        names = "engine", "converged", "curve_error_rms", "curve_error_max"
+        return {name: getattr(self, name) for name in names}
+
+    def plot(self) -> "Figure":
+        from holohybrid.plots.reports import validation_report
+
+        return validation_report(self)
 
     def __repr__(self) -> str:
-        return labelled(asdict(self).items())
+        errors = f"rms {self.curve_error_rms:.1e}, at most {self.curve_error_max:.1e}"
+        verdict = "yes" if self.converged else "NO"
+        return labelled([("engine", self.engine), ("curve error", errors), ("converged", verdict)])
 
 
 def validate(run: Folder, *, engine: str = "auto") -> ValidateResult:
@@ -39,6 +62,6 @@ def validate(run: Folder, *, engine: str = "auto") -> ValidateResult:
     unit = data.reduced(Scale(*np.log([units.Lambda, units.N]))) if units else data
     check = validation.validate(potential, unit, solver, branches=summary.get("branches", 1) > 1)
     converged = check.accepts(refined="refined" in summary)
-    result = ValidateResult(solver.describe(), converged, check.rms, float(check.curve_error.max()))
-    runs.write_json(folder / f"validation_{solver.NAME}.json", asdict(result))
+    result = ValidateResult(solver.describe(), converged, check)
+    runs.write_json(folder / f"validation_{solver.NAME}.json", result.summary())
     return result

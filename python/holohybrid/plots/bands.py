@@ -30,9 +30,10 @@ def banded_report(result: "InverseResult") -> Figure:
     panels[0].errorbar(data.T, ratio, bars, fmt="o", color=ORANGE, ms=2.5, lw=0.7, label="input")
     for panel, (name, label) in zip(panels, _AGAINST_T.items(), strict=True):
         _banded(panel, columns["T"], *(columns[name + end] for end in ("", "_low", "_high")))
-        for each, band in zip(result.transitions, result.bands.transitions, strict=True):
+        for number, each in enumerate(result.transitions):
+            band, text = result.bands.transitions[number], None if number else "T_c and its band"
             panel.axvline(each.T_c, color=GREY, lw=0.8)
-            panel.axvspan(*band["T_c"], color=GREY, alpha=0.12, lw=0, label="T_c")
+            panel.axvspan(*band["T_c"], color=GREY, alpha=0.12, lw=0, label=text)
         panel.set_xlim(data.T.min() / 1.03, data.T.max() * 1.03)
         finish(panel, result.T_label, label, "x" if data.T.max() > 10 * data.T.min() else "")
     return figure

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MARKERS = "os^Dv<>p"
 MOST_NAMED = 10  # sizes in a legend
-X_LABEL = "X = (T - Tc) L^c1"
+X_LABEL = "$X = (T - T_c)\\,L^{c_1}$"
 
 
 def collapse_report(result: "ScalingResult") -> Figure:
@@ -27,7 +27,8 @@ def collapse_report(result: "ScalingResult") -> Figure:
     figure = Report(figsize=(13.5, height := 4 * rows), dpi=100)
     margins = {"left": 0.065, "right": 0.985, "bottom": 0.6 / height, "top": 1 - 0.65 / height}
     grid = figure.add_gridspec(rows, 1, hspace=0.25, **margins)
-    title = ",    ".join(f"{name} = {result.estimates[name]}" for name in ("Tc", "c1", "c2"))
+    names = "Tc", "c1", *result.fit.law.names[C2:][:3]
+    title = ",    ".join(f"{name} = {result.estimates[name]}" for name in names)
     figure.suptitle(title + "    (not converged)" * (not result.converged), y=1 - 0.15 / height)
 
     def row(index: int, count: int, gap: float) -> list[Axes]:
@@ -86,7 +87,7 @@ def _observable(result: "ScalingResult", k: int, raw: Axes, scaled: Axes, misfit
         misfit.axhspan(-1, 1, color=GREY, alpha=0.15, lw=0)
     log = "y" if 0 < 300 * F.min() < F.max() and data.A.min() > 0 else ""
     finish(raw, "1/T" if result.settings["invert"] else "T", "A", log)
-    finish(scaled, X_LABEL, "Y = A L^c2", log)
+    finish(scaled, X_LABEL, "$Y = A\\,L^{c_2}$", log)
     finish(misfit, X_LABEL, "(A - fit)/dA" if data.has_errors else "A - fit")
 
 
@@ -96,7 +97,7 @@ def _convergence(result: "ScalingResult", loss: Axes, path: Axes) -> None:
     marker = "" if long else "."
     excess = fit.history[:, 0] - fit.history[:, 0].min() + 1
     loss.plot(steps, excess, color=BLUE, marker=marker)
-    lines = cycle(zip((BLUE, ORANGE, GREEN, GREY), ("-", "--", "-.", ":"), strict=True))
+    lines = zip(cycle((BLUE, ORANGE, GREEN, GREY, "black")), cycle(("-", "--", "-.", ":")))
     for i, (colour, dashes) in zip(fit.law.free, lines, strict=False):
         distance = (fit.history[:, 1 + i] - fit.p[i]) / fit.errors[i]
         path.plot(steps, distance, dashes, color=colour, marker=marker, label=fit.law.names[i])

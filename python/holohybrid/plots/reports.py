@@ -8,15 +8,17 @@ from matplotlib.figure import Figure
 
 from holohybrid.arrays import Floats
 from holohybrid.plots.ensemble import draw_spread
-from holohybrid.plots.style import BLUE, GREEN, GREY, ORANGE, finish, six_panels
+from holohybrid.plots.style import BLUE, GREEN, GREY, ORANGE, Report, finish, six_panels
 from holohybrid.thermo.states import States
 from holohybrid.thermo.transitions import Transition
 
 if TYPE_CHECKING:
     from holohybrid.jobs.direct import DirectResult
     from holohybrid.jobs.inverse_result import InverseResult
+    from holohybrid.jobs.validate import ValidateResult
 
 FEW = 30  # this many states or fewer are drawn as points
+_VERDICTS = {True: "converged", False: "NOT CONVERGED"}
 
 
 def direct_report(result: "DirectResult") -> Figure:
@@ -46,9 +48,8 @@ def direct_report(result: "DirectResult") -> Figure:
 
 
 def inverse_report(result: "InverseResult") -> Figure:
-    verdict = "converged" if result.converged else "NOT CONVERGED"
     figure, (V, entropy, sound, V_error, curve_error, loss) = six_panels(
-        f"{verdict}: {result.source}"
+        f"{_VERDICTS[result.converged]}: {result.source}"
     )
     data, phi, truth = result.data, result.phi, result.truth
     V.plot(phi, result.potential(phi), color=BLUE, lw=2.5, label="recovered")
@@ -65,7 +66,8 @@ def inverse_report(result: "InverseResult") -> Figure:
         _sound_panel(sound, states, result.transitions, result.T_label)
     _against_T(entropy, "S/T³", result.transitions, result.T_label)
 
-    for (name, fit), colour in zip(result.fits.items(), (BLUE, GREEN), strict=False):
+    for name, fit in result.fits.items():
+        colour = ORANGE if name == "network" else BLUE
         if truth is None:
             V_error.plot(phi, np.gradient(fit.V(phi), phi) / fit.V(phi), color=colour, label=name)
         else:
@@ -79,7 +81,19 @@ def inverse_report(result: "InverseResult") -> Figure:
         draw_spread(V_error, result.ensemble)
     finish(V_error, "φ", *(("V'/V", "") if truth is None else ("relative error in V", "y")))
     finish(curve_error, "φ_H", "curve error of each input row", "y")
-    finish(loss, "step", "loss (network), rms residual (refined)", "y")
+    losses = {"network": "loss (network)", "refined": "rms residual (refined)"}
+    finish(loss, "step", ", ".join(losses[name] for name in result.fits), "y")
+    return figure
+
+
+def validation_report(result: "ValidateResult") -> Figure:
+    figure, check = Report(figsize=(6.5, 4.3), dpi=100, layout="constrained"), result.check
+    figure.suptitle(f"{_VERDICTS[result.converged]}: {result.engine}", parse_math=False)
+    panel = figure.subplots()
+    panel.plot(check.phi_H, check.curve_error + 1e-16, ".", color=BLUE, label="curve error")
+    if check.row_errors is not None:
+        panel.plot(check.phi_H, check.row_errors, "_", color=ORANGE, label="stated error")
+    finish(panel, "φ_H", "distance of each input row from the curve", "y")
     return figure
 
 
@@ -121,8 +135,9 @@ def _along(
 def _against_T(
     panel: Axes, quantity: str, transitions: list[Transition], T_label: str = "T/Λ"
 ) -> None:
-    for transition in transitions:
-        panel.axvline(transition.T_c, color=GREY, lw=0.8)
+    for number, transition in enumerate(transitions):
+        label = "T_c" if quantity == "S/T³" and not number else None
+        panel.axvline(transition.T_c, color=GREY, lw=0.8, label=label)
     finish(panel, T_label, quantity, "x")
 
 

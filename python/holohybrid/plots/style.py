@@ -1,4 +1,4 @@
-"""One look for every picture. Labels are plain text, so users' words are never read as markup."""
+"""One look for every picture. Users' words are drawn as plain text, and never read as markup."""
 
 import io
 import os

@@ -29,7 +29,7 @@ _UNNAMED: dict[str, Any] = {"label": None}
 _NONE: dict[str, Any] = {"label": "no transition found", "color": GREY, "marker": "."}
 _NO_RESULT: dict[str, Any] = {"label": "no result", "color": "black", "marker": "x"}
 _CRITICAL: dict[str, Any] = {"label": "critical point", "color": "black", "marker": "*", "ms": 13}
-_SYMBOLS = {"phiM": "φ_M", "phiQ": "φ_Q"}
+_SYMBOLS = {"phiM": "$φ_M$", "phiQ": "$φ_Q$"}
 
 
 def phase_diagram(result: "SweepResult") -> Figure:
@@ -83,7 +83,7 @@ def phase_diagram(result: "SweepResult") -> Figure:
     wide = "x" if plan.swept and _is_geometric(values) else ""
     units = {result.unit(job) for job in plan.jobs if _has_result(result, job)} or {"Lambda"}
     unit = "(each file's unit)" if len(units) > 1 else units.pop().replace("Lambda", "Λ")
-    labels = f"T_c/{unit}", f"latent heat/{unit}⁴", "rms error"
+    labels = f"$T_c$/{unit}", f"latent heat/{unit}⁴", "rms error"
     for panel, y in zip(panels, labels, strict=False):
         panel.update_datalim([(values[0], 0), (values[-1], 0)], updatey=False)
         panel.autoscale_view()

@@ -9,6 +9,7 @@ from scipy.interpolate import make_interp_spline
 from holohybrid.arrays import Floats
 from holohybrid.reconstruct.shooting.inference import Inferred
 from holohybrid.reconstruct.shooting.jump import mean_temperature_moves
+from holohybrid.text import abridged
 from holohybrid.thermo.curve import Curve
 from holohybrid.thermo.states import Thermodynamics
 from holohybrid.thermo.transitions import Stretch, Transition
@@ -33,6 +34,9 @@ class Bands:
     transitions: list[dict[str, Interval]]
     Lambda: Interval
     N: Interval
+
+    def __repr__(self) -> str:
+        return abridged(self.observables)
 
     @classmethod
     def of(cls, fit: Inferred, found: Thermodynamics, T: Floats) -> "Bands":

@@ -10,6 +10,7 @@ from holohybrid.arrays import Floats, Integers
 from holohybrid.engines import builtin
 from holohybrid.engines.branes import Branes, Engine, Outcome
 from holohybrid.potentials.piecewise import Potential
+from holohybrid.text import abridged
 from holohybrid.thermo.branches import later_branches
 from holohybrid.thermo.curve import Coordinate, Curve, NoBranchError, trace
 from holohybrid.thermo.data import UNSCALED, Scale
@@ -50,6 +51,9 @@ class States:
 
     def columns(self) -> dict[str, Floats | Integers]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __repr__(self) -> str:
+        return abridged(self.columns())
 
 
 @dataclass(frozen=True, eq=False)

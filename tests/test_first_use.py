@@ -1,0 +1,98 @@
+"""The example files give what they were made from, and ordinary mistakes get a useful answer."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import holohybrid
+from holohybrid.files.sources import read_source
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+TRUTH = "V=-3-1.5*phi^2-0.2*phi^4+0.01*phi^6"
+
+
+@pytest.fixture(scope="module")
+def rows():
+    data = read_source(EXAMPLES / "eos.csv")
+    return data.T, data.S, data.S * data.errors.log_S
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    return folder, holohybrid.inverse(EXAMPLES / "eos.csv", method="shoot", out=folder)
+
+
+def test_the_bands_of_the_example_hold_its_theory(run):
+    _, result = run
+    V, (low, high) = read_source(TRUTH)(result.phi), result.V_band
+    assert ((low - 1e-12 <= V) & (high + 1e-12 >= V)).all()
+    bands = result.bands
+    for true, (low, high) in (
+        (1095.9, bands.Lambda),
+        (0.2, bands.N),
+        (155, bands.transitions[0]["T_c"]),
+    ):
+        assert low < true < high
+    assert "--units" not in str(result)
+
+
+def test_an_export_says_how_poorly_its_scale_is_known(run):
+    folder, result = run
+    low, high = result.bands.Lambda
+    assert f"Lambda in [{low:.4g}, {high:.4g}]" in holohybrid.export(folder, format="c").text
+
+
+def test_a_validation_and_the_tables_show_themselves(run):
+    folder, result = run
+    verdict = holohybrid.validate(folder)
+    assert "converged       yes" in repr(verdict)
+    errors = verdict.plot().axes[0].lines[0].get_ydata()
+    assert errors.max() == pytest.approx(verdict.curve_error_max)
+    for table in result.states, result.bands, holohybrid.direct(TRUTH).profile(1.0):
+        assert 10 < len(repr(table).splitlines()) < 13
+
+
+def test_the_ising_example_gives_onsager_s_exponents_and_says_whose_they_are():
+    result = holohybrid.scaling(EXAMPLES / "ising.csv")
+    for name, exact in {"Tc": 2.269185, "nu": 1, "beta": 0.125, "gamma_2": 1.75}.items():
+        assert abs(result.estimates[name].value - exact) < 2 * result.estimates[name].error
+    assert "if chi is a susceptibility" in str(result)
+    assert [note[-12:] for note in result.notes if "--fix" in note] == ["--fix c2_3=0"]
+
+
+def test_a_spreadsheet_s_windows_encoding_is_read(tmp_path, rows):
+    text = (EXAMPLES / "eos.csv").read_text("utf-8").replace("\n", "\r\n")
+    (tmp_path / "eos.csv").write_bytes(text.encode("cp1252"))
+    assert np.array_equal(read_source(tmp_path / "eos.csv").S, rows[1])
+
+
+def test_a_forgotten_unit_gets_a_note(rows):
+    T, S, dS = rows
+    assert "give --units" in str(holohybrid.inverse((T / 1e3, S / 1e9, dS / 1e9), method="shoot"))
+
+
+def test_errors_in_another_unit_get_a_note(rows):
+    T, S, dS = rows
+    result = holohybrid.inverse((T, S, dS / 100), units="MeV", method="shoot")
+    assert "probably in another unit" in str(result)
+
+
+def test_a_slipped_decimal_point_is_named(rows):
+    T, S, dS = rows
+    S = S * np.where(np.arange(len(S)) == 20, 10, 1)
+    result = holohybrid.inverse((T, S, dS), units="MeV", method="shoot")
+    assert result.outlier_lines == [21] or "Line 21 " in str(result)
+
+
+def test_a_formula_takes_values_for_its_names():
+    named = read_source("V = -3 - 1.5*phi^2 - a*phi^4 + b*phi^6 a=0.2, b = 1e-2")
+    assert named(2.0) == read_source(TRUTH)(2.0)
+    for values, cause in ("g=1:2:3", "sweep"), ("g=1 g=2", "two values"), ("h=1", "no parameter"):
+        with pytest.raises(holohybrid.InputError, match=cause):
+            read_source(f"V=-3*cosh(g*phi) {values}")
+
+
+def test_a_theory_without_a_transition_says_so():
+    assert "transition      none found" in str(holohybrid.direct("V=-3*cosh(phi)"))
