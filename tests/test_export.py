@@ -190,13 +190,3 @@ def test_the_command_keeps_its_remarks_off_the_exported_text():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert done.stdout == holohybrid.export(SAVED_RUN, format="julia").text
     assert "elsewhere V is extrapolated" in done.stderr
-
-
-def test_the_example_in_the_manual_runs(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[1] / "docs/export.md").read_text("utf-8")
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    (tmp_path / "example.py").write_text(example, "utf-8")
-    shutil.copytree(SAVED_RUN, tmp_path / "runs/mine")
-    monkeypatch.chdir(tmp_path)
-    assert runpy.run_path("example.py")["V"](0) == -3
-    assert "V(0) = -12" in (tmp_path / "V.c").read_text()

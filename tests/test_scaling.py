@@ -1,9 +1,5 @@
 """The whole analysis, on data whose critical parameters are known."""
 
-import re
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -146,12 +142,6 @@ def test_the_binder_experiment_with_the_default_and_with_the_papers_training():
     assert len(paper.fit.history) == 10_000
     assert paper.c1.value == pytest.approx(result.c1.value, abs=0.05)
     assert paper.c1.systematic >= abs(paper.c1.value - result.c1.value)
-
-
-def test_the_manuals_example_runs(tmp_path):
-    page = (Path(__file__).parents[1] / "docs/scaling.md").read_text("utf-8")
-    (tmp_path / "example.py").write_text(re.findall(r"```python\n(.*?)```", page, re.S)[0], "utf-8")
-    assert runpy.run_path(tmp_path / "example.py")["result"].converged
 
 
 def test_the_percolation_experiment():

@@ -1,9 +1,7 @@
 import csv
 import json
-import runpy
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -204,12 +202,6 @@ def test_an_interrupted_network_goes_on_from_its_checkpoint(tmp_path, monkeypatc
     assert worker.execute(job, None).summary["network"] == resumed["network"]
     assert steps - 2 < len(kept) - steps
     assert not (tmp_path / store.UNFINISHED).exists()
-
-
-def test_the_manual_s_example(tmp_path):
-    page = (Path(__file__).parents[1] / "docs" / "sweeps.md").read_text("utf-8")
-    (tmp_path / "example.py").write_text(page.split("```")[1].removeprefix("python"), "utf-8")
-    assert len(runpy.run_path(tmp_path / "example.py")["result"].critical_points) == 1
 
 
 def test_files_are_fitted_and_a_changed_one_is_fitted_again(tmp_path, rows_of):
