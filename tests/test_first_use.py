@@ -62,10 +62,11 @@ def test_the_ising_example_gives_onsager_s_exponents_and_says_whose_they_are():
     assert [note[-12:] for note in result.notes if "--fix" in note] == ["--fix c2_3=0"]
 
 
-def test_a_spreadsheet_s_windows_encoding_is_read(tmp_path, rows):
+def test_a_spreadsheet_s_windows_encoding_is_refused_with_the_remedy(tmp_path):
     text = (EXAMPLES / "eos.csv").read_text("utf-8").replace("\n", "\r\n")
     (tmp_path / "eos.csv").write_bytes(text.encode("cp1252"))
-    assert np.array_equal(read_source(tmp_path / "eos.csv").S, rows[1])
+    with pytest.raises(holohybrid.InputError, match="save the table as CSV"):
+        read_source(tmp_path / "eos.csv")
 
 
 def test_a_forgotten_unit_gets_a_note(rows):

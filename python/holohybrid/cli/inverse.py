@@ -21,7 +21,7 @@ from holohybrid.cli.common import (
 def inverse(
     source: Annotated[list[str], typer.Argument(metavar="SOURCE", help=f"A table, {MODELS}")],
     method: Annotated[
-        str, typer.Option(help="pinn, or shoot for the fit with no network: the same V in seconds.")
+        str, typer.Option(help="pinn, or shoot for the much faster fit with no network.")
     ] = "pinn",
     refine: Annotated[bool, typer.Option(help="Follow the network with the shooting fit.")] = True,
     preset: Annotated[str, typer.Option(help="The network's recipe: fast or paper.")] = "fast",

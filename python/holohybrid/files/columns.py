@@ -176,6 +176,8 @@ def _read_quantity(name: str, text: str) -> Column | None:
 def _refuse_unknown_units(names: list[str], columns: Columns) -> None:
     found = {column.quantity for column in columns.values() if not column.is_error}
     if not ({"phi", "V"} <= found or ("T" in found and found & {"s", "p", "e", "I"})):
+        if "\N{REPLACEMENT CHARACTER}" in "".join(names):
+            raise InputError("the header is not UTF-8 text; save the table as CSV (UTF-8)")
         raise InputError(
             f"the columns are {', '.join(names)!r:.80}, but they must include phi and V, or T (in "
             f"MeV, GeV, T_c or Lambda) and one of s, p, e and the trace anomaly I; {_HINT}"

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from codecs import BOM_UTF8
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -110,10 +109,7 @@ def check_size(path: Path) -> None:
 def _text(path: Path) -> str:
     try:
         check_size(path)
-        content = path.read_bytes()
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:  # Excel's plain "CSV", where ³ and ± are single bytes
-        text = content.removeprefix(BOM_UTF8).decode("cp1252", errors="replace")
+        text = path.read_bytes().decode("utf-8-sig", errors="replace")
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}") from None
     if "\0" in text:

@@ -129,6 +129,9 @@ def _drift(result: "ScalingResult", survey: Survey, i: int, panel: Axes, legend:
         panel.plot(x[accepted], y[accepted], MARKERS[n], color=colour, ms=5, label=label * legend)
     if legend and not all(map(survey.accepts, variants)):
         panel.plot([], [], "o", color=GREY, mfc="white", ms=5, label="rejected")
+    if legend:  # room for it, above the points
+        low, high = panel.get_ylim()
+        panel.set_ylim(low, high + 0.6 * (high - low))
     panel.ticklabel_format(axis="y", useOffset=False)
     panel.tick_params(axis="y", labelsize="small")
     finish(panel, "largest |X| fitted", name)
