@@ -60,6 +60,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
         (text() + "2.1,-5\n", "line 16: the entropy must be positive"),
         (text() + "2.1,nan\n", "line 16"),
         (text("{},{},1", ""), "no header"),
+        (text("{},{},", "T,P,error\n"), "names 3 columns, but the rows have 2"),
         (text(head="T[K],s/T^3\n"), "must include phi and V, or T"),
         (text().encode("utf-16").decode("latin-1"), "not UTF-8"),
     ],

@@ -65,7 +65,9 @@ def name_columns(table: Table, given: str | Sequence[str] | None) -> Columns:
         return {i: c for i, c in columns.items() if c.quantity != "I" or not _counts(table, i)}
     count = table.values.shape[1]
     for cells in table.preamble:
-        if len(cells) > 1 and all(map(_read_name, cells)):
+        # A last column may be named and left empty. The rest must not then pass for T and S.
+        usual = [*map(plain, cells[:2])] in (["t", "s"], ["phi", "v"])
+        if len(cells) > 1 and all(map(_read_name, cells if usual else cells[:2])):
             raise InputError(
                 f"the header names {len(cells)} columns, but the rows have {count}; {_HINT}"
             )
