@@ -20,6 +20,7 @@ from holohybrid.study.plan import (
 )
 
 SIGNIFICANT = 0.05
+MUCH = 3  # the least ratio that counts as "much larger"
 NEAR_UV = 0.2  # in phi
 
 Verdict = Literal["agrees", "differs", "smaller", "not smaller", ""]
@@ -177,7 +178,7 @@ def _localization(records: Records) -> Iterator[Row]:
 def _dispersion(records: Records) -> Iterator[Row]:
     ratio, p = _contrast(*(rms_by_run(records[Experiment("runs", M)]) for M in (HARD, 1)))
     quantity, ours = f"rms dV of the runs, phiM={HARD:g} over 1", f"{ratio:.2g}, p = {p:.1g}"
-    yield _claim("Fig. 15", quantity, "much larger", ours, ratio > 1 and p < SIGNIFICANT, ratio)
+    yield _claim("Fig. 15", quantity, "much larger", ours, ratio > MUCH and p < SIGNIFICANT, ratio)
 
 
 def _contrast(these: Floats, those: Floats) -> tuple[float, float]:
