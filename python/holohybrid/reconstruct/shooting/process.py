@@ -18,10 +18,10 @@ from holohybrid.arrays import Floats
 from holohybrid.reconstruct.shooting.misfit import Theory
 from holohybrid.reconstruct.shooting.smoothing import triangle
 
-SMOOTHNESS = (2.5, 5.0, 20.0)  # Matérn's nu
+SMOOTHNESS = (2.5, 4.0, 7.0)  # Matérn's nu
 LENGTHS = tuple(np.geomspace(0.14, 3.2, 10))
-WARPS = (-2.0, 0.0, 2.0)  # the fall in ln(length) from phi = 0 to the last horizon
-AMPLITUDES = (0.6, 1.5, 4.0)
+WARPS = (-1.2, 0.0, 1.2)  # the fall in ln(length) from phi = 0 to the last horizon
+AMPLITUDES = (0.6, 2.0, 6.0, 20.0)
 SCALE_SPREAD = 2.0  # of ln N and ln Lambda about their present values: all but flat
 TEMPER = 1.7  # no V is really drawn from these, so their evidence counts to the power 1/TEMPER
 LOYALTY = 3.0  # the gain in 2 ln(evidence) for which the present process is given up
