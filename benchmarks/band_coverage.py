@@ -6,7 +6,7 @@ A curve's coverage is the share of its points that lie inside the band.
 import argparse
 
 import numpy as np
-from noisy import KINDS, stable_x, trial
+from noisy import KINDS, MODELS, stable_x, trial
 
 import holohybrid
 
@@ -16,7 +16,12 @@ QUANTITIES = ("V", "cs2", "zeta_over_eta", "T_c", "latent_heat")
 def coverage(seed: int) -> dict:
     given = trial(seed)
     result = holohybrid.inverse(given.data, method="shoot", engine="builtin")
-    found = {"seed": seed, "kind": given.kind, "seconds": result.seconds}
+    found = {
+        "seed": seed,
+        "kind": given.kind,
+        "model": f"theory {MODELS.index(given.model) + 1}",
+        "seconds": result.seconds,
+    }
     if result.bands is None:
         return found
     curve, columns = given.truth.curves[0], result.bands.observables
@@ -44,7 +49,7 @@ def coverage(seed: int) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--seeds", type=int, nargs=2, default=(1000, 1200), metavar=("FIRST", "END")
+        "--seeds", type=int, nargs=2, default=(5000, 5200), metavar=("FIRST", "END")
     )
     trials = []
     for seed in range(*parser.parse_args().seeds):
@@ -54,8 +59,8 @@ def main() -> None:
         )
         print(*shown, sep="  ", flush=True)
     print(f"\n{'':18}converged", *(f"{name:>14}" for name in QUANTITIES), "  median seconds")
-    for kind in (*KINDS, "all"):
-        some = [each for each in trials if kind in (each["kind"], "all")]
+    for kind in (*KINDS, *sorted({each["model"] for each in trials}), "all"):
+        some = [each for each in trials if kind in (each["kind"], each["model"], "all")]
         shares = ([each[name] for each in some if name in each] for name in QUANTITIES)
         cells = (f"{np.mean(s):7.1%} of {len(s):3}" if s else " " * 14 for s in shares)
         count = f"{sum('V' in each for each in some):4} /{len(some):3}"

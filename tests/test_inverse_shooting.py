@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import holohybrid
+from holohybrid.files.sources import read_source
 from holohybrid.potentials.family import family
 from holohybrid.potentials.formula import formula
+from holohybrid.reconstruct.ultraviolet import Ultraviolet
 
 shoot = partial(holohybrid.inverse, method="shoot")
 
@@ -108,3 +110,13 @@ def test_a_slice_of_the_round_trip_benchmark(monkeypatch, seed):
     trip = round_trip(seed, method="shoot")
     assert trip["converged"]
     assert trip["largest"] < 1e-4
+
+
+@pytest.mark.parametrize("seed", [2005, 2120, 2131, 2176])
+def test_stiff_middle_branches_and_extreme_temperatures_are_not_refused(monkeypatch, seed):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    from theories import random_theory
+
+    theory = random_theory(seed)
+    uv = Ultraviolet.of(read_source((theory.T, theory.S)), None, False)
+    assert uv.delta == pytest.approx(theory.potential.delta, abs=0.1)

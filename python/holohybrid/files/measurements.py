@@ -59,7 +59,9 @@ class _Reading:
         route = self._route()
         T = self._measured("T")
         self._require(T.values > 0, "T must be positive", T.values)
-        self._require(np.abs(np.log10(T.values)) <= 15, "T must lie in 1e-15 to 1e15", T.values)
+        most = 100 if route == "s" and self.options.covariance is None else 35  # T³, or T⁸
+        within = np.abs(np.log10(T.values)) <= most
+        self._require(within, f"T must lie in 1e-{most} to 1e{most}", T.values)
         given = {name: self._measured(name) for name in route}
         if self.options.covariance is not None:
             given[route] = self._with_covariance(given, self.options.covariance)
@@ -254,13 +256,13 @@ class _Reading:
         units = [self._stated_unit(name) for name in route]
         low, high = np.argmin(data.T), np.argmax(data.S)
         rise, run = (np.log(a[high]) - np.log(a[low]) for a in (data.S, data.T))
-        if None in units and rise + 0.1 < SLOWEST_GROWTH * run:
+        if None in units and data.single_valued and rise + 0.1 < SLOWEST_GROWTH * run:
             raise InputError(
                 f"from {self.word} {data.lines[low]} to {self.word} {data.lines[high]}, S grows as "
                 f"T^{rise / run:.2g}, and an entropy as T^3 or faster: the columns must be T, then "
                 "S, or be named, as in --columns T,s/T^3; else this is no equation of state"
             )
-        top = float(data.freedom[high])
+        top = float(data.freedom.max())
         if self._stated_unit("T") is None and not any(u and u.base == "Lambda" for u in units):
             like_the_paper, hot = np.log(0.5) < top < 0.2, data.T.min() > HOT
             if (hot or not like_the_paper) if any(units) else (hot and top < np.log(0.5)):

@@ -65,17 +65,17 @@ class Ultraviolet:
 
 
 def _check_rising(data: EquationOfState, noise: float) -> None:
-    """Refuse rows on which S/T³ has a clear peak: in these theories it rises with S."""
+    """Refuse a single branch on which S/T³ has a clear peak: from the UV down, it only falls."""
     errors = noise + (0 * data.T if data.errors is None else data.errors.log_S)
     peak = np.argsort(errors - data.freedom)[2]  # two faulty rows may lie higher
     fall = data.freedom[peak] - data.freedom - 3 * np.hypot(errors, errors[peak])
     beyond = (fall > 0.01) & (data.S[peak] < data.S)
-    if beyond.mean() > MOST_OUTLIERS:
+    if data.single_valued and beyond.mean() > MOST_OUTLIERS:
         ratio, last = data.S / data.T**3, np.argmax(fall * beyond)
         raise InputError(
             f"S/T^3 falls from {ratio[peak]:.4g} on line {data.lines[peak]} to {ratio[last]:.4g} "
-            f"on line {data.lines[last]} while S grows. That needs c_s^2 > 1/3, which the theories "
-            "fitted here do not reach; check how the columns were read (--columns)"
+            f"on line {data.lines[last]} while S grows. That is c_s^2 > 1/3, which the branch "
+            "from the UV cannot have; check how the columns were read (--columns)"
         )
 
 

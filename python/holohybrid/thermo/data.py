@@ -111,6 +111,14 @@ class EquationOfState:
         return np.asarray(np.log(self.S) - 3 * np.log(self.T) - LOG_UV)
 
     @property
+    def single_valued(self) -> bool:
+        """Whether S(T) has one branch. With several, rows in order of T zigzag between them."""
+        steps = np.diff(self.freedom[np.argsort(self.T)])
+        least = 0.02 + (0 if self.errors is None else 6 * self.errors.log_S.max())
+        large = np.where(np.abs(steps) > least, np.sign(steps), 0)
+        return not (large[1:] * large[:-1] < 0).any()
+
+    @property
     def Sigma_H(self) -> Floats:
         return np.asarray(np.cbrt(self.S / np.pi))
 
