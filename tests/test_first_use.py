@@ -1,5 +1,6 @@
 """The example files give what they were made from, and ordinary mistakes get a useful answer."""
 
+import contextlib
 from pathlib import Path
 
 import numpy as np
@@ -69,15 +70,26 @@ def test_a_spreadsheet_s_windows_encoding_is_refused_with_the_remedy(tmp_path):
         read_source(tmp_path / "eos.csv")
 
 
-def test_a_forgotten_unit_gets_a_note(rows):
+def test_a_forgotten_unit_is_asked_for(rows):
     T, S, dS = rows
-    assert "give --units" in str(holohybrid.inverse((T / 1e3, S / 1e9, dS / 1e9), method="shoot"))
+    with pytest.raises(holohybrid.InputError, match="give --units"):
+        holohybrid.inverse((T / 1e3, S / 1e9, dS / 1e9), method="shoot")
 
 
-def test_errors_in_another_unit_get_a_note(rows):
+def test_errors_in_another_unit_are_set_aside(rows):
     T, S, dS = rows
-    result = holohybrid.inverse((T, S, dS / 100), units="MeV", method="shoot")
-    assert "probably in another unit" in str(result)
+    right, wrong = (
+        holohybrid.inverse((T, S, e), units="MeV", method="shoot") for e in (dS, dS / T**3)
+    )
+    assert "far too small" in str(wrong)
+    assert np.allclose(wrong.bands.observables["cs2"], right.bands.observables["cs2"], atol=0.01)
+
+
+def test_the_pressure_in_place_of_the_entropy_does_not_converge():
+    states = holohybrid.direct("phiM=5", points=60).states
+    cool = states.T < 2
+    with contextlib.suppress(holohybrid.InputError, holohybrid.SolverError):
+        assert not holohybrid.inverse((states.T[cool], states.P[cool]), method="shoot").converged
 
 
 def test_a_slipped_decimal_point_is_named(rows):

@@ -85,7 +85,7 @@ def test_a_run_in_MeV_is_written_validated_and_loaded(in_MeV, tmp_path):
     assert share_inside(family(5)(result.phi), *V.band(result.phi)) > 0.95
     assert V.units.Lambda == result.Lambda
     columns = np.genfromtxt(run / "observables.csv", delimiter=",", names=True)
-    assert (columns["T"][0], columns["T"][-1]) == pytest.approx((T.min(), T.max()))
+    assert (columns["T"][0], columns["T"][-1]) == pytest.approx((T.min(), T.max()), rel=0.01)
 
 
 def test_bands_match_the_scatter_of_repeated_fits(rows_of):

@@ -72,6 +72,7 @@ class _Reading:
         self._require(S.values > 0, "the entropy must be positive", S.values, rows)
         lines = self.table.lines[rows]
         data = EquationOfState.of(T.values[rows], S.values, lines)
+        data = replace(data, unit_known=self._names_a_unit(route))
         self._check_meaning(data, route)
         errors = self._errors(T[rows], S, rows)
         name = self._unit_name()
@@ -251,6 +252,10 @@ class _Reading:
         self.remarks += derived.remarks
         return derived.S, rows[derived.rows]
 
+    def _names_a_unit(self, route: str) -> bool:
+        units = (self._stated_unit(name) for name in route)
+        return self._stated_unit("T") is not None or any(u and u.base == "Lambda" for u in units)
+
     def _check_meaning(self, data: EquationOfState, route: str) -> None:
         """Refuse what is likely to be in other units, or to be another quantity."""
         units = [self._stated_unit(name) for name in route]
@@ -263,7 +268,7 @@ class _Reading:
                 "S, or be named, as in --columns T,s/T^3; else this is no equation of state"
             )
         top = float(data.freedom.max())
-        if self._stated_unit("T") is None and not any(u and u.base == "Lambda" for u in units):
+        if not data.unit_known:
             like_the_paper, hot = np.log(0.5) < top < 0.2, data.T.min() > HOT
             if (hot or not like_the_paper) if any(units) else (hot and top < np.log(0.5)):
                 raise InputError(

@@ -16,9 +16,7 @@ if TYPE_CHECKING:
     from holohybrid.jobs.inverse_result import InverseResult
 
 FAR_FROM_UV = 0.15  # of the first horizon
-FAR_BELOW_LIMIT = 0.5  # of pi⁴, for the largest S/T³; lattice QCD has about 0.2
 SPIKE = 5  # times any other row's distance from its neighbours
-ABSURD_FACTOR = 30  # by which error bars are too small
 
 
 def notes(result: "InverseResult") -> list[str]:
@@ -43,12 +41,6 @@ def _on_the_failure(result: "InverseResult") -> Iterator[str]:
 
 def _on_the_ultraviolet(result: "InverseResult") -> Iterator[str]:
     uv, inferred = result.uv, result.best.inferred
-    highest = np.exp(result.data.plane[:, 1].max())
-    if result.data.unit is None and result.N == 1 and highest < FAR_BELOW_LIMIT * np.pi**4:
-        yield (
-            "T was taken in units of Lambda, where S/T^3 tends to pi^4 = 97.4, but the rows reach "
-            f"only {highest:.3g}. If T is in GeV or T_c, this V is wrong: give --units."
-        )
     if (
         result.delta_was_fitted
         and result.settings["delta"] is None
@@ -84,8 +76,11 @@ def _on_the_rows(result: "InverseResult") -> Iterator[str]:
     if len(inferred.lines) < len(data.distinct()):
         yield f"The fit used {len(inferred.lines)} evenly spread rows; all were validated."
     if not inferred.noise.given and (size := float(np.median(inferred.noise.errors.log_S))) > NOISY:
+        why = (
+            "No errors were given" if data.errors is None else "The errors given are far too small"
+        )
         yield (
-            f"No errors were given, so the rows' scatter stands in for them: {size:.1e} of S. "
+            f"{why}, so the rows' scatter stands in for them: {size:.1e} of S. "
             "An error that neighbouring rows share is not in the bands."
         )
     elif inferred.noise.band is not None:
@@ -96,11 +91,6 @@ def _on_the_rows(result: "InverseResult") -> Iterator[str]:
     elif inferred.noise.factor > 1:
         factor = inferred.noise.factor
         yield f"The rows scatter more than their errors, which were multiplied by {factor:.2g}."
-        if factor > ABSURD_FACTOR:
-            yield (
-                "Errors so small are probably in another unit, such as those of s/T^3 beside S. "
-                "Do not use these numbers: correct the errors, or leave them out."
-            )
     if inferred.jump is not None:
         hot, cold = np.exp(inferred.jump.points[:, 0])
         where = " to ".join(dict.fromkeys([f"{cold:.6g}", f"{hot:.6g}"]))

@@ -42,7 +42,8 @@ class Bands:
     def of(cls, fit: Inferred, found: Thermodynamics, T: Floats) -> "Bands":
         """The observables cover the temperatures `T`."""
         response, scale = _Response(fit, found.curves[0]), fit.theory.scale
-        log_T = np.log(np.geomspace(T.min(), T.max(), TEMPERATURES))
+        coldest = found.curves[0].log_T(found.phases.stable[-1].cold) + scale.log_Lambda
+        log_T = np.linspace(max(np.log(T.min()), float(coldest)), np.log(T.max()), TEMPERATURES)
         x = np.full(TEMPERATURES, np.nan)
         for stretch in found.phases.stable:
             cold, hot = stretch.curve.log_T([stretch.cold, stretch.hot]) + scale.log_Lambda

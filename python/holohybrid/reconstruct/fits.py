@@ -102,7 +102,7 @@ def by_shooting(
             if fits[-1].converged:
                 return fits[-1]
     if not fits:
-        raise NoBranchError("no potential with black branes was found for these rows")
+        raise NoBranchError("no potential comes near these rows; check how the columns were read")
     return min(fits, key=lambda fit: fit.validation.rms if fit.validation else np.inf)
 
 

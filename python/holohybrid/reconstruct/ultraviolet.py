@@ -12,6 +12,7 @@ from holohybrid.reconstruct.validation import MOST_OUTLIERS
 from holohybrid.thermo.data import LOG_UV, UNSCALED, EquationOfState, Scale
 
 PAPER_DELTA = 3.0
+FAR_BELOW = 0.3  # of pi⁴, for the largest S/T³; lattice QCD has about 0.2
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ class Ultraviolet:
         noisy, physical = sketch.noise > NOISY, data.unit is not None
         fit_N = uv_limit is None and (free_uv or physical)
         log_N = None if fit_N else 0.0 if uv_limit is None else float(np.log(uv_limit) - LOG_UV)
+        if not (data.unit_known or free_uv or uv_limit) and data.freedom.max() < np.log(FAR_BELOW):
+            raise InputError(
+                f"T has no unit, and S/T^3 reaches only {np.exp(data.plane[:, 1].max()):.3g}, far "
+                "below the paper's 97.4: give --units MeV, GeV or T_c, or --units Lambda"
+            )
         if log_N is not None:
             _check_uv_limit(data, log_N, sketch.noise, uv_limit is None)
         _check_rising(data, sketch.noise)

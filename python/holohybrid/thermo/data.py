@@ -80,6 +80,7 @@ class EquationOfState:
     lines: Integers
     errors: Errors | None = None
     unit: str | None = None
+    unit_known: bool = True  # false if a table named none, and the paper's was presumed
     reading: str = ""  # how the rows were read from a file, in words
 
     @classmethod

@@ -129,7 +129,7 @@ def shots(
         else:
             starts = [rough, *starts, coarse] if uv.fit_Lambda else [*starts, coarse, rough]
     for start in starts:
-        with suppress(NoBranchError):
+        with suppress(NoBranchError, np.linalg.LinAlgError):
             yield shoot(*start)
 
 

@@ -19,7 +19,7 @@ from holohybrid.thermo.data import EquationOfState
 MOST_ROWS, MOST_CORRELATED_ROWS = 3000, 600
 MOST_STEPS = 40
 NEGLIGIBLE = 0.2  # a gain in chi² that is not worth a step
-UNSEEN = 0.15  # the relative doubt of V'/V below a first horizon at phi >= 1; less for a nearer one
+UNSEEN = 0.15  # the relative doubt of V'/V below the first horizon
 CONTRADICTED = 3.0  # errors by which the rows must differ from an assumed Delta
 
 
@@ -48,11 +48,13 @@ def infer(descent: Descent, data: EquationOfState, sketch: Sketch, assumed: bool
         few.errors is not None and few.errors.covariance is not None
     ):
         rows = few
-    fit = _Fit(descent, rows.plane, jump, Noise.of(rows, max(sketch.noise, 1e-3)))
+    fit = _Fit(descent, rows.plane, jump, Noise.of(rows, sketch.noise))
     mixture = fit.settle()
     delta, error = fit.delta()
-    if assumed and abs(delta - descent.theory.spline.potential.delta) > CONTRADICTED * error:
-        descent.move_to(replace(descent.theory, fit_delta=True))
+    kept = descent.theory
+    objects = abs(delta - kept.spline.potential.delta) > CONTRADICTED * error
+    if assumed and objects and fit.noise.band is None:  # a band's own wiggles would pass for Delta
+        descent.move_to(replace(kept, fit_delta=True))
         mixture = fit.settle()
         delta, error = fit.delta()
     factor = np.column_stack([mixture.factor, fit.unseen()])
@@ -108,7 +110,8 @@ class _Fit:
         theory, spline = misfit.theory, misfit.theory.spline
         phi = spline.spacing * (np.arange(len(spline.coefficients) - 1) - 2.5)
         first = misfit.feet.phi_H.min()
-        bump = min(first, 1) * np.sin(np.pi * np.clip(phi / first, 0, 1)) ** 2
+        bump = np.sin(np.pi * np.clip(phi / first, 0, 1)) ** 2
+        bump *= 1 if theory.fit_Lambda else min(first, 1)  # a known source ties V to phi = 0
         change = np.append(0, np.cumsum(UNSEEN * bump * np.diff(spline.coefficients)))
         step = change @ theory.by_coefficients
         _, J, mixture = self._linearize(misfit, self.descent.jacobian(misfit), 0.0)

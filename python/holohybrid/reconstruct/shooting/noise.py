@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.ndimage import uniform_filter1d
 
-from holohybrid.arrays import Flags, Floats
+from holohybrid.arrays import Flags, Floats, rms
 from holohybrid.reconstruct.shooting.misfit import Misfit
 from holohybrid.reconstruct.validation import FAULTY
 from holohybrid.thermo import correlations
@@ -20,6 +20,7 @@ from holohybrid.thermo.data import EquationOfState, Errors
 FINEST = 1e-6  # the least error that any row is given
 SHARES_IN_T = (0.0, 0.003, 0.03, 0.1, 0.3, 0.6, 0.9, 1.0)  # of the variance, the rest being in S
 GRIP = 0.004  # each such stretch in ln T of a band weighs as one independent row
+INCREDIBLE = 5.0  # stated errors this many times below the scatter are not used
 WINDOW = 21  # the fewest rows over which an unknown noise is taken to be even
 
 
@@ -34,13 +35,15 @@ class Noise:
     band: Errors | None = None  # the true errors, if `errors` are only weights
 
     @classmethod
-    def of(cls, rows: EquationOfState, guess: float) -> "Noise":
+    def of(cls, rows: EquationOfState, typical: float) -> "Noise":
+        """`typical` is the larger of the rows' scatter and their median stated error."""
         sound, given = np.zeros(len(rows), dtype=bool), rows.errors
-        if given is None:
-            sizes = np.full(len(rows), guess)
+        excess = np.inf if given is None else typical / rms(given.log_S)
+        if given is None or excess > INCREDIBLE:
+            sizes = np.full(len(rows), max(typical, 1e-3))
             return cls(Errors(sizes, sizes / 3), False, sound)
         if (scatter := rows.band_scatter) is None:
-            return cls(given, True, sound)
+            return cls(given, True, sound, max(float(excess), 1.0))
         log_T = np.log(rows.T)
         matrix = correlations.covariance(log_T, rows.freedom, given.log_S, given.slope)
         neighbours = np.sum(np.abs(log_T - log_T[:, None]) < 0.1, axis=1)

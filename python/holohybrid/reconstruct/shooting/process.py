@@ -23,7 +23,6 @@ LENGTHS = tuple(np.geomspace(0.14, 3.2, 10))
 WARPS = (-1.2, 0.0, 1.2)  # the fall in ln(length) from phi = 0 to the last horizon
 AMPLITUDES = (0.6, 2.0, 6.0, 20.0)
 SCALE_SPREAD = 2.0  # of ln N and ln Lambda about their present values: all but flat
-TEMPER = 1.7  # no V is really drawn from these, so their evidence counts to the power 1/TEMPER
 LOYALTY = 3.0  # the gain in 2 ln(evidence) for which the present process is given up
 
 
@@ -106,7 +105,7 @@ class Mixture:
     @cached_property
     def _likely(self) -> list[tuple[float, Belief]]:
         surprises = np.array([belief.surprise for belief in self.beliefs])
-        weights = np.exp((surprises.min() - surprises) / (2 * TEMPER))
+        weights = np.exp((surprises.min() - surprises) / 2)
         pairs = zip(weights / weights.sum(), self.beliefs, strict=True)
         return [(weight, belief) for weight, belief in pairs if weight > 1e-6]
 

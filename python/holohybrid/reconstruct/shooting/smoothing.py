@@ -82,6 +82,8 @@ class Posterior:
         self.fit, self.prior = fit, prior
         self._penalty = np.column_stack([prior.jacobian(fit.theory), prior.residuals(fit.theory)])
         differences, columns = self._penalty.shape
+        if len(fit.triangle) + differences < columns - 1:
+            raise np.linalg.LinAlgError("too few rows to determine V")
         factor = triangle(np.vstack([fit.triangle, self._penalty, np.zeros(columns)]))
         self.R, self._projected = factor[:-1, :-1], factor[:-1, -1]
         freedom = max(fit.rows + differences - len(self.R), 1)
