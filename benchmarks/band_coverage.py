@@ -49,7 +49,7 @@ def coverage(seed: int) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--seeds", type=int, nargs=2, default=(5000, 5200), metavar=("FIRST", "END")
+        "--seeds", type=int, nargs=2, default=(7000, 7200), metavar=("FIRST", "END")
     )
     trials = []
     for seed in range(*parser.parse_args().seeds):

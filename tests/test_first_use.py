@@ -1,6 +1,5 @@
 """The example files give what they were made from, and ordinary mistakes get a useful answer."""
 
-import contextlib
 from pathlib import Path
 
 import numpy as np
@@ -85,11 +84,11 @@ def test_errors_in_another_unit_are_set_aside(rows):
     assert np.allclose(wrong.bands.observables["cs2"], right.bands.observables["cs2"], atol=0.01)
 
 
-def test_the_pressure_in_place_of_the_entropy_does_not_converge():
+def test_the_pressure_in_place_of_the_entropy_gets_a_message():
     states = holohybrid.direct("phiM=5", points=60).states
     cool = states.T < 2
-    with contextlib.suppress(holohybrid.InputError, holohybrid.SolverError):
-        assert not holohybrid.inverse((states.T[cool], states.P[cool]), method="shoot").converged
+    with pytest.raises(holohybrid.SolverError, match="check how the columns were read"):
+        holohybrid.inverse((states.T[cool], states.P[cool]), method="shoot")
 
 
 def test_a_slipped_decimal_point_is_named(rows):

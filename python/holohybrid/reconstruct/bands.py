@@ -70,12 +70,12 @@ class _Response:
     """
 
     def __init__(self, fit: Inferred, curve: Curve) -> None:
-        self.fit, self.curve, self.scale = fit, curve, fit.theory.by_scale @ fit.factor
+        self.fit, self.curve, self.scale = fit, curve, fit.theory.by_scale @ fit.wary
         x = curve.grid(8)
         x = x[(x > -5) & (x < DEEPEST_X)]
         self._x = x = x[np.append(True, np.diff(x) > 1e-6)]
         tangents, moves = fit.theory.moves(curve.coordinate.phi_H(x))
-        moves = moves @ fit.factor + self.scale
+        moves = moves @ fit.wary + self.scale
         slide = np.einsum("ro,rom->rm", tangents, moves) / np.sum(tangents**2, axis=1)[:, None]
         log_T, ratio = (moves - tangents[:, :, None] * slide[:, None]).transpose(1, 0, 2)
         self._spline = make_interp_spline(x, np.stack([log_T, ratio + 3 * log_T, -slide], 1), 5)
@@ -109,7 +109,7 @@ class _Response:
 
         phi, h = phi_H(x), 1e-5
         by_slope = (theory.spline.basis(phi + h) - theory.spline.basis(phi - h)) / (2 * h)
-        d_slope = (by_slope @ theory.by_coefficients @ self.fit.factor).T
+        d_slope = (by_slope @ theory.by_coefficients @ self.fit.wary).T
         changes = {
             ratio: d_log_S - 3 * d_log_T,
             phi_H: d_phi,
@@ -142,7 +142,7 @@ class _Response:
             return {"T_c": (min(float(low), T_c), max(float(high), T_c))}
         ends = [(a.cold, b.hot) for a, b in pairwise(stable)] + [(stable[-1].cold, curve.end)]
         hot, cold = min(ends, key=lambda pair: abs(curve.log_T(pair[0]) - log_T))
-        d_log_T = mean_temperature_moves(self.fit.theory, curve, hot, cold) @ self.fit.factor
+        d_log_T = mean_temperature_moves(self.fit.theory, curve, hot, cold) @ self.fit.wary
         d_log_T = d_log_T + self.scale[0]
 
         def entropy(x: float) -> Floats:

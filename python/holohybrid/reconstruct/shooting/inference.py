@@ -20,15 +20,20 @@ MOST_ROWS, MOST_CORRELATED_ROWS = 3000, 600
 MOST_STEPS = 40
 NEGLIGIBLE = 0.2  # a gain in chi² that is not worth a step
 UNSEEN = 0.15  # the relative doubt of V'/V below the first horizon
+WARY = 0.5  # a power of the evidence
 CONTRADICTED = 3.0  # errors by which the rows must differ from an assumed Delta
 
 
 @dataclass(frozen=True, eq=False)
 class Inferred:
-    """`factor` is F, where F Fᵀ is the covariance of the theory's free parameters."""
+    """`factor` is F, where F Fᵀ is the covariance of the theory's free parameters.
+
+    `wary` gives rougher priors more weight. It serves for what depends on the derivatives of V.
+    """
 
     theory: Theory
     factor: Floats
+    wary: Floats
     noise: Noise
     jump: Jump | None
     lines: Integers  # of the rows that were fitted
@@ -57,8 +62,11 @@ def infer(descent: Descent, data: EquationOfState, sketch: Sketch, assumed: bool
         descent.move_to(replace(kept, fit_delta=True))
         mixture = fit.settle()
         delta, error = fit.delta()
-    factor = np.column_stack([mixture.factor, fit.unseen()])
-    return Inferred(descent.theory, factor, fit.noise, jump, rows.lines, (delta, error))
+    unseen, lines = fit.unseen(), rows.lines
+    factor, wary = (np.column_stack([mixture.factor(trust), unseen]) for trust in (1, WARY))
+    if fit.noise.band is not None:  # its weights are not its errors, so the evidence overstates
+        factor = wary
+    return Inferred(descent.theory, factor, wary, fit.noise, jump, lines, (delta, error))
 
 
 @dataclass(eq=False)
@@ -101,7 +109,7 @@ class _Fit:
         mixture = self._linearize(misfit, self.descent.jacobian(misfit), 0.0)[2]
         delta = theory.spline.potential.delta
         gradient = theory.spline.uv_conditions[2] @ theory.by_coefficients * 3 / (2 - delta)
-        shift, about_here = gradient @ mixture.step, np.linalg.norm(gradient @ mixture.factor)
+        shift, about_here = gradient @ mixture.step, np.linalg.norm(gradient @ mixture.factor())
         return float(delta + shift), float(np.sqrt(about_here**2 - shift**2))
 
     def unseen(self) -> Floats:

@@ -102,22 +102,23 @@ class Mixture:
                 self.beliefs.append(Belief(process, both[:-1, :-1], both[:-1, -1], surprise))
         self.best = min(self.beliefs, key=lambda b: b.surprise - LOYALTY * (b.process == present))
 
-    @cached_property
-    def _likely(self) -> list[tuple[float, Belief]]:
+    def _likely(self, trust: float) -> list[tuple[float, Belief]]:
         surprises = np.array([belief.surprise for belief in self.beliefs])
-        weights = np.exp((surprises.min() - surprises) / 2)
+        weights = np.exp(trust * (surprises.min() - surprises) / 2)
         pairs = zip(weights / weights.sum(), self.beliefs, strict=True)
         return [(weight, belief) for weight, belief in pairs if weight > 1e-6]
 
     @property
     def step(self) -> Floats:
         """To the mean of the whole mixture."""
-        return np.sum([weight * belief.step for weight, belief in self._likely], axis=0)
+        return np.sum([weight * belief.step for weight, belief in self._likely(1)], axis=0)
 
-    @cached_property
-    def factor(self) -> Floats:
-        """F, where F Fᵀ is the second moment of the whole mixture about the present theory."""
-        parts = [weight**0.5 * np.vstack([self._spread(b), b.step]) for weight, b in self._likely]
+    def factor(self, trust: float = 1) -> Floats:
+        """F, where F Fᵀ is the second moment of the whole mixture about the present theory.
+
+        Each process has the weight of its evidence, to the power `trust`.
+        """
+        parts = [w**0.5 * np.vstack([self._spread(b), b.step]) for w, b in self._likely(trust)]
         return triangle(np.vstack(parts)).T
 
     def _spread(self, belief: Belief) -> Floats:
