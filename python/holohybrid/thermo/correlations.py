@@ -15,7 +15,7 @@ from holohybrid.arrays import Floats
 BAND = 0.5  # errors are a band if the rows scatter by less than this share of them
 LENGTH = 0.2  # in ln T, over which a band is correlated unless the errors of its slope say more
 RIPPLE = 0.1  # in ln T
-SMOOTH = 0.75  # of the variance of a slope; the rows' scatter and the fit's own doubt add the rest
+SMOOTH = 0.68  # of the variance of a slope; the rows' scatter and the fit's own doubt add the rest
 LEAST_SCATTER = 0.01  # as a share of the errors
 REACH = 2
 
