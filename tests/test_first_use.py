@@ -108,3 +108,18 @@ def test_a_formula_takes_values_for_its_names():
 
 def test_a_theory_without_a_transition_says_so():
     assert "transition      none found" in str(holohybrid.direct("V=-3*cosh(phi)"))
+
+
+def test_an_error_column_is_used_or_asked_about(rows, tmp_path):
+    T, S, dS = rows
+    np.savetxt(
+        tmp_path / "a.csv",
+        np.c_[T, S, dS],
+        delimiter=",",
+        header="T[MeV],S,± error",
+        encoding="utf-8",
+    )
+    assert np.allclose(read_source(tmp_path / "a.csv").errors.log_S, dS / S)
+    np.savetxt(tmp_path / "b.csv", np.c_[dS, S, T], delimiter=",", header="error,S,T[MeV]")
+    with pytest.raises(holohybrid.InputError, match="'error' follows no known quantity"):
+        read_source(tmp_path / "b.csv")

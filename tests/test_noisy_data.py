@@ -200,3 +200,10 @@ def test_the_two_lattice_formulas_agree_within_their_bands(monkeypatch, tmp_path
         assert (other[f"{name}_low"] < hotqcd[f"{name}_high"])[warm].all()
     assert np.interp(200, hotqcd["T"], hotqcd["cs2"]) == pytest.approx(0.218, abs=0.005)
     assert (tmp_path / "lattice.png").exists()
+
+
+def test_missing_rows_are_not_taken_for_a_first_order_transition(in_MeV):
+    T, S = (np.delete(column, range(22, 32)) for column in in_MeV())
+    result = shoot((T, S * (1 + 1e-3 * noise(len(S))), 1e-3 * S), units="MeV")
+    assert [each.kind for each in result.transitions] == ["crossover"]
+    assert any("No rows lie" in note for note in result.notes)

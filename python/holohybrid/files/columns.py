@@ -31,6 +31,7 @@ _MARKED = [  # the ways to name the error of a quantity
     re.compile(rf"(?:{_ERROR}|delta|δ|d)(?:of)?(.+)()"),
     re.compile(rf"(.+?)\(?(?:{_ERROR})\)?(.*)"),
 ]
+_BARE_ERROR = re.compile(rf"(±|\+/?-)?({_ERROR})(\.?\d)?([\[(]?%[])]?)?")
 PARTS = {  # of an error
     "lower": "lower|low|lo|minus|down|-",
     "upper": r"upper|up|high|hi|plus|\+",
@@ -61,6 +62,10 @@ def name_columns(table: Table, given: str | Sequence[str] | None) -> Columns:
     if names := header(table):
         columns = _read_names(names)
         _refuse_unknown_units(names, columns)
+        for i, name in enumerate(names):
+            unplaced = i not in columns and _BARE_ERROR.fullmatch(plain(name))
+            if unplaced and not any(column.is_error for column in columns.values()):
+                raise InputError(f"the column {name!r:.40} follows no known quantity; {_HINT}")
         # A column called I may only count the rows.
         return {i: c for i, c in columns.items() if c.quantity != "I" or not _counts(table, i)}
     count = table.values.shape[1]
@@ -139,7 +144,7 @@ def _read_names(names: list[str]) -> Columns:
             columns[i] = column
         elif part and (column := _read_name(rest)) and column.is_error:
             columns[i] = replace(column, name=name, part=part)
-        elif i - 1 in columns and re.fullmatch(rf"({_ERROR})(\.?\d)?([\[(]?%[])]?)?", rest):
+        elif i - 1 in columns and _BARE_ERROR.fullmatch(rest):
             unit = PERCENT if "%" in name else None
             columns[i] = replace(columns[i - 1], name=name, unit=unit, is_error=True, part=part)
     return columns

@@ -94,11 +94,14 @@ def _on_the_rows(result: "InverseResult") -> Iterator[str]:
     if inferred.jump is not None:
         hot, cold = np.exp(inferred.jump.points[:, 0])
         where = " to ".join(dict.fromkeys([f"{cold:.6g}", f"{hot:.6g}"]))
-        yield (
-            f"S jumps at T = {where}, so the rows were taken as the stable "
-            "states of a first-order transition. Across the jump V rests on Maxwell's rule and on "
-            "its smoothness, and so do the spinodal temperatures."
-        )
+        if any(each.kind == "first_order" for each in result.transitions):
+            yield (
+                f"S jumps at T = {where}, so the rows were taken as the stable states of a "
+                "first-order transition. Across the jump V rests on Maxwell's rule and on its "
+                "smoothness, and so do the spinodal temperatures."
+            )
+        else:
+            yield f"No rows lie at T = {where}, so a first-order transition there is not excluded."
 
 
 def _on_the_potential(result: "InverseResult") -> Iterator[str]:

@@ -117,8 +117,6 @@ def shots(
     def quadratic(phi: Floats) -> Floats:
         return mass_term(uv.delta) * phi**2
 
-    if given is not None:
-        yield shoot(through(lambda phi: np.log(given(phi) / -3), 1.1 * phi_H[-1] + 0.1))
     flat, noise = through(quadratic, march.AHEAD), sketch.noise
     starts: list[tuple[Theory, float | None]] = [(flat, noise / 2)]
     if not precise:
@@ -128,6 +126,9 @@ def shots(
             starts = [(flat, noise + 10 * march.COARSE), coarse, rough]
         else:
             starts = [rough, *starts, coarse] if uv.fit_Lambda else [*starts, coarse, rough]
+    if given is not None:
+        end = 1.1 * phi_H[-1] + 0.1
+        starts.insert(0, (through(lambda phi: np.log(given(phi) / -3), end), None))
     for start in starts:
         with suppress(NoBranchError, np.linalg.LinAlgError):
             yield shoot(*start)

@@ -56,10 +56,9 @@ def infer(descent: Descent, data: EquationOfState, sketch: Sketch, assumed: bool
     fit = _Fit(descent, rows.plane, jump, Noise.of(rows, sketch.noise))
     mixture = fit.settle()
     delta, error = fit.delta()
-    kept = descent.theory
-    objects = abs(delta - kept.spline.potential.delta) > CONTRADICTED * error
+    objects = abs(delta - descent.theory.spline.potential.delta) > CONTRADICTED * error
     if assumed and objects and fit.noise.band is None:  # a band's own wiggles would pass for Delta
-        descent.move_to(replace(kept, fit_delta=True))
+        descent.move_to(replace(descent.theory, fit_delta=True))
         mixture = fit.settle()
         delta, error = fit.delta()
     unseen, lines = fit.unseen(), rows.lines
