@@ -1,5 +1,6 @@
 """95% bands on V and on what follows from it, by linear propagation of the fit's covariance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -92,8 +93,8 @@ class _Response:
         log_T, log_S, _ = self._moves(x, 1)
         return (log_T - self.curve.cs2(x) * log_S) / self.curve.log_S(x, 1)
 
-    def observables(self, x: Floats) -> dict[str, tuple[Floats, Floats, Floats]]:
-        """Each one's value, and the ends of its band at fixed T."""
+    def observables(self, x: Floats) -> dict[str, Floats]:
+        """Three rows for each: its value, and the ends of its band at fixed T."""
         curve, theory = self.curve, self.fit.theory
         (d_log_T, d_log_S, d_phi), (_, dd_log_S, dd_phi) = self._moves(x), self._moves(x, 1)
         phi_H, V = curve.coordinate.phi_H, theory.spline.potential
@@ -110,28 +111,21 @@ class _Response:
         phi, h = phi_H(x), 1e-5
         by_slope = (theory.spline.basis(phi + h) - theory.spline.basis(phi - h)) / (2 * h)
         d_slope = (by_slope @ theory.by_coefficients @ self.fit.wary).T
-        changes = {
-            ratio: d_log_S - 3 * d_log_T,
-            phi_H: d_phi,
-            slope: d_slope + (V(phi, 2) / V(phi) - slope(x) ** 2) * d_phi,
-            curve.cs2: self._cs2(x),
-            drift: (dd_phi - drift(x) * dd_log_S) / curve.log_S(x, 1),
-        }
-        bands, shift = [], self._at_fixed_T(x)
-        for f, change in changes.items():
+        shift = self._at_fixed_T(x)
+
+        def band(f: Callable[[Floats], Floats], change: Floats) -> Floats:
             width = Z_95 * np.linalg.norm(change + (f(x + h) - f(x - h)) / (2 * h) * shift, axis=0)
-            bands.append(f(x) + np.outer([0, -1, 1], width))
-        value, low, high = -bands[4]
-        viscosity = 4 * np.array([value, np.maximum(high, 0), low]) ** 2  # Eling and Oz
-        columns = (
-            np.exp(bands[0].clip(bands[0][0] - WIDEST, bands[0][0] + WIDEST)),
-            bands[1],
-            bands[2],
-            bands[3],
-            viscosity,
-        )
-        names = "S_over_T3", "phi_H", "dlogV_dphi", "cs2", "zeta_over_eta"
-        return {name: (c[0], c[1], c[2]) for name, c in zip(names, columns, strict=True)}
+            return f(x) + np.outer([0, -1, 1], width)
+
+        log_ratio = band(ratio, d_log_S - 3 * d_log_T)
+        value, low, high = -band(drift, (dd_phi - drift(x) * dd_log_S) / curve.log_S(x, 1))
+        return {
+            "S_over_T3": np.exp(log_ratio.clip(log_ratio[0] - WIDEST, log_ratio[0] + WIDEST)),
+            "phi_H": band(phi_H, d_phi),
+            "dlogV_dphi": band(slope, d_slope + (V(phi, 2) / V(phi) - slope(x) ** 2) * d_phi),
+            "cs2": band(curve.cs2, self._cs2(x)),
+            "zeta_over_eta": 4 * np.array([value, np.maximum(high, 0), low]) ** 2,  # Eling and Oz
+        }
 
     def transition(self, each: Transition, stable: list[Stretch]) -> dict[str, Interval]:
         curve, T_c, log_Lambda = self.curve, each.T_c, self.fit.theory.scale.log_Lambda

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -55,7 +56,7 @@ class Fit:
         """V as far as the horizons reach."""
         return self.whole if self.validation is None else self.validation.potential
 
-    @property
+    @cached_property
     def converged(self) -> bool:
         return self.validation is not None and self.validation.accepts(self.shot is not None)
 

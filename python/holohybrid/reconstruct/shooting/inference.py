@@ -37,7 +37,7 @@ class Inferred:
     noise: Noise
     jump: Jump | None
     lines: Integers  # of the rows that were fitted
-    delta: tuple[float, float]  # what the rows say of Delta if it is left free, and its error
+    delta: tuple[float, float]  # what the rows say of Delta, to first order, and its error
 
     def error(self, by_coefficients: Floats) -> Floats:
         """The standard errors of linear functions of the spline's coefficients."""
@@ -60,7 +60,6 @@ def infer(descent: Descent, data: EquationOfState, sketch: Sketch, assumed: bool
     if assumed and objects and fit.noise.band is None:  # a band's own wiggles would pass for Delta
         descent.move_to(replace(descent.theory, fit_delta=True))
         mixture = fit.settle()
-        delta, error = fit.delta()
     unseen, lines = fit.unseen(), rows.lines
     factor, wary = (np.column_stack([mixture.factor(trust), unseen]) for trust in (1, WARY))
     if fit.noise.band is not None:  # its weights are not its errors, so the evidence overstates
